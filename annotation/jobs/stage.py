@@ -1,0 +1,25 @@
+"""What a kind of run is made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from annotation.models.runs import Run
+from learning.progress import Progress, Task
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Stage(Generic[R]):
+    """Steps that can run side by side. A stage starts when the one before it has ended."""
+
+    name: str
+    compute: Callable[[Run, Task, Progress], R]
+    """Runs outside any transaction, perhaps more than once, and calls `progress` at least every second."""
+    store: Callable[[Run, R], None] | None = None
+    """Runs exactly once per step, in a short transaction that holds the run's row."""
+    plan: Callable[[Run], Sequence[Task]] | None = None
+    """Lists the stage's steps, quickly, in that transaction. Without it the stage is one step."""
+    tolerant: bool = False
+    """Whether the run goes on after a step has failed, to end as incomplete."""

@@ -1,0 +1,1 @@
+"""Curators' decisions and external feedback."""

@@ -1,0 +1,1 @@
+"""The site predictor: rules and templates, joined by a calibrator."""
