@@ -2,6 +2,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import annotation.models.reviews
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -11,19 +13,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.CreateModel(
-            name="InterProEntry",
-            fields=[
-                ("accession", models.CharField(max_length=32, primary_key=True, serialize=False)),
-                ("name", models.TextField(blank=True)),
-                ("short_name", models.TextField(blank=True)),
-                ("type", models.CharField(blank=True, max_length=32)),
-                ("parent", models.CharField(blank=True, max_length=32)),
-            ],
-            options={
-                "db_table": "interpro_entry",
-            },
-        ),
         migrations.CreateModel(
             name="Entry",
             fields=[
@@ -42,16 +31,249 @@ class Migration(migrations.Migration):
                 ("known_keys", models.JSONField()),
                 ("go_terms", models.JSONField()),
                 ("locations", models.JSONField()),
-                (
-                    "families",
-                    models.ManyToManyField(
-                        db_table="interpro_protein", related_name="members", to="annotation.interproentry"
-                    ),
-                ),
             ],
             options={
                 "db_table": "uniprot_id",
             },
+        ),
+        migrations.CreateModel(
+            name="InterProEntry",
+            fields=[
+                ("accession", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("name", models.TextField(blank=True)),
+                ("short_name", models.TextField(blank=True)),
+                ("type", models.CharField(blank=True, max_length=32)),
+                ("parent", models.CharField(blank=True, max_length=32)),
+            ],
+            options={
+                "db_table": "interpro_entry",
+            },
+        ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=64)),
+                ("expires", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["key", "expires"], name="attempts_by_key")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("curator", models.CharField(max_length=150)),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[
+                            ("accepted", "Accepted"),
+                            ("rejected", "Rejected"),
+                            ("corrected", "Corrected"),
+                            ("open", "Open"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("subject", models.TextField()),
+                ("size", models.IntegerField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "undoes",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="undone_by",
+                        to="annotation.decision",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Feedback",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("checksum", models.CharField(max_length=32)),
+                ("feature", models.CharField(max_length=16)),
+                ("description", models.TextField(blank=True)),
+                ("ligand", models.TextField(blank=True)),
+                ("start", models.IntegerField()),
+                ("end", models.IntegerField()),
+                ("ligand_id", models.CharField(blank=True, max_length=32)),
+                ("family", models.CharField(blank=True, max_length=80)),
+                ("score", models.FloatField(null=True)),
+                (
+                    "token",
+                    models.CharField(
+                        default=annotation.models.reviews._new_token, max_length=32, unique=True
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("right", "It is right"),
+                            ("wrong", "It is wrong"),
+                            ("elsewhere", "It lies elsewhere"),
+                            ("missing", "A site is missing"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("proposed_start", models.IntegerField(null=True)),
+                ("proposed_end", models.IntegerField(null=True)),
+                ("proposed_location", models.TextField(blank=True)),
+                ("comment", models.TextField(blank=True)),
+                ("pubmed_id", models.IntegerField(null=True)),
+                ("name", models.CharField(blank=True, max_length=100)),
+                ("email", models.EmailField(blank=True, max_length=254)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Waiting for a curator"),
+                            ("published", "Published"),
+                            ("declined", "Declined"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("reply", models.TextField(blank=True)),
+                ("moderator", models.CharField(blank=True, max_length=150)),
+                ("moderated", models.DateTimeField(null=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="%(class)s_set",
+                        to="annotation.entry",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="entry",
+            name="families",
+            field=models.ManyToManyField(
+                db_table="interpro_protein", related_name="members", to="annotation.interproentry"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("checksum", models.CharField(max_length=32)),
+                ("feature", models.CharField(max_length=16)),
+                ("description", models.TextField(blank=True)),
+                ("ligand", models.TextField(blank=True)),
+                ("start", models.IntegerField()),
+                ("end", models.IntegerField()),
+                ("ligand_id", models.CharField(blank=True, max_length=32)),
+                ("family", models.CharField(blank=True, max_length=80)),
+                ("score", models.FloatField(null=True)),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[
+                            ("accepted", "Accepted"),
+                            ("rejected", "Rejected"),
+                            ("corrected", "Corrected"),
+                            ("open", "Open"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("corrected_start", models.IntegerField(null=True)),
+                ("corrected_end", models.IntegerField(null=True)),
+                ("corrected_label", models.TextField(blank=True)),
+                ("version", models.IntegerField()),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="annotation.decision",
+                    ),
+                ),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="%(class)s_set",
+                        to="annotation.entry",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Revision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[
+                            ("accepted", "Accepted"),
+                            ("rejected", "Rejected"),
+                            ("corrected", "Corrected"),
+                            ("open", "Open"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("corrected_start", models.IntegerField(null=True)),
+                ("corrected_end", models.IntegerField(null=True)),
+                ("corrected_label", models.TextField(blank=True)),
+                ("version", models.IntegerField()),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="revisions",
+                        to="annotation.decision",
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="revisions",
+                        to="annotation.review",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Run",
@@ -336,6 +558,29 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["curator", "-id"], name="decisions_by_curator"),
+        ),
+        migrations.AddIndex(
+            model_name="feedback",
+            index=models.Index(fields=["state", "id"], name="feedback_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(fields=["verdict", "-id"], name="reviews_by_verdict"),
+        ),
+        migrations.AddConstraint(
+            model_name="review",
+            constraint=models.UniqueConstraint(
+                fields=("entry_id", "checksum", "feature", "description", "ligand", "start", "end"),
+                name="one_review_per_claim",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="revision",
+            constraint=models.UniqueConstraint(fields=("review", "version"), name="one_revision_per_version"),
         ),
         migrations.AddConstraint(
             model_name="rule",
