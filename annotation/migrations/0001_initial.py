@@ -2,6 +2,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import annotation.models.catalog
 import annotation.models.reviews
 
 
@@ -18,6 +19,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("accession", models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ("identifier", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("secondary_accessions", models.JSONField(default=list)),
                 ("creation_date", models.DateField(null=True)),
                 ("name", models.TextField(blank=True)),
                 ("reviewed", models.BooleanField()),
@@ -27,10 +29,17 @@ class Migration(migrations.Migration):
                 ("lineage", models.JSONField(null=True)),
                 ("sequence", models.TextField()),
                 ("checksum", models.CharField(max_length=32)),
+                ("interpro", models.JSONField(null=True)),
                 ("signatures", models.JSONField(null=True)),
                 ("known_keys", models.JSONField()),
                 ("go_terms", models.JSONField()),
                 ("locations", models.JSONField()),
+                ("note", models.TextField(blank=True)),
+                ("usable", models.BooleanField(default=True)),
+                ("release", models.TextField(blank=True)),
+                ("inactive", models.TextField(blank=True)),
+                ("name_key", models.BigIntegerField(db_index=True, default=0)),
+                ("organism_key", models.BigIntegerField(db_index=True, default=0)),
             ],
             options={
                 "db_table": "uniprot_id",
@@ -48,6 +57,124 @@ class Migration(migrations.Migration):
             options={
                 "db_table": "interpro_entry",
             },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("import", "Import"),
+                            ("download", "Download"),
+                            ("crossvalidate", "Cross-validation"),
+                            ("train", "Training"),
+                            ("annotate", "Annotation"),
+                            ("submission", "Submission"),
+                            ("localize-train", "Localization training"),
+                            ("localize-evaluate", "Localization evaluation"),
+                            ("localize", "Localization"),
+                        ],
+                        max_length=32,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("running", "Running"),
+                            ("finished", "Finished"),
+                            ("incomplete", "Incomplete"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                ("stage", models.CharField(blank=True, max_length=32)),
+                ("parameters", models.JSONField(default=dict)),
+                ("summary", models.JSONField(default=dict)),
+                ("message", models.TextField(blank=True)),
+                ("release", models.TextField(blank=True)),
+                ("code_version", models.CharField(max_length=64)),
+                ("simulated", models.BooleanField(default=False)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("ended", models.DateTimeField(null=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="NameWord",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "name_key", "word", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name_key", models.BigIntegerField()),
+                ("word", models.CharField(db_index=True, max_length=40)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Organism",
+            fields=[
+                ("key", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("name", models.TextField(blank=True)),
+                ("taxon_id", models.IntegerField(null=True)),
+                ("lineage", models.JSONField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReferencePart",
+            fields=[
+                ("name", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("version", models.CharField(max_length=32)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("name", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("count", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Taxon",
+            fields=[
+                ("id", models.IntegerField(primary_key=True, serialize=False)),
+                ("parent", models.IntegerField()),
+                ("name", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TaxonName",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "name", "taxon_id", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("taxon_id", models.IntegerField()),
+            ],
         ),
         migrations.CreateModel(
             name="Attempt",
@@ -98,6 +225,35 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="undone_by",
                         to="annotation.decision",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CuratedFeature",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=32)),
+                ("start", models.IntegerField()),
+                ("end", models.IntegerField()),
+                ("description", models.TextField(blank=True)),
+                ("ligand", models.TextField(blank=True)),
+                ("ligand_id", models.TextField(blank=True)),
+                ("ligand_label", models.TextField(blank=True)),
+                ("ligand_note", models.TextField(blank=True)),
+                ("evidence", models.JSONField(default=list)),
+                ("inexact", models.TextField(blank=True)),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="features",
+                        to="annotation.entry",
                     ),
                 ),
             ],
@@ -172,12 +328,151 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Journal",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=annotation.models.catalog.unless_half_written,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="annotation.run",
+                    ),
+                ),
+                ("batches", models.JSONField()),
+                ("written", models.IntegerField(default=0)),
+                ("finished", models.BooleanField(default=False)),
+                ("changes", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LocationPrediction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("checksum", models.CharField(max_length=32)),
+                ("location", models.TextField()),
+                ("score", models.FloatField()),
+                ("result", models.JSONField()),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="predicted_locations",
+                        to="annotation.entry",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="locations",
+                        to="annotation.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "entry", "family", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to="annotation.entry",
+                    ),
+                ),
+                (
+                    "family",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to="annotation.interproentry",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "interpro_protein",
+            },
+        ),
         migrations.AddField(
             model_name="entry",
             name="families",
             field=models.ManyToManyField(
-                db_table="interpro_protein", related_name="members", to="annotation.interproentry"
+                related_name="members", through="annotation.Membership", to="annotation.interproentry"
             ),
+        ),
+        migrations.CreateModel(
+            name="Clade",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "name", "organism", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.TextField()),
+                (
+                    "organism",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.organism",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Outcome",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("checksum", models.CharField(max_length=32)),
+                ("fold", models.IntegerField(null=True)),
+                ("status", models.CharField(max_length=32)),
+                ("lost", models.JSONField()),
+                ("families", models.JSONField()),
+                ("inferred", models.BooleanField()),
+                ("homolog", models.CharField(blank=True, max_length=64)),
+                ("identity", models.FloatField()),
+                ("note", models.TextField(blank=True)),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outcomes",
+                        to="annotation.entry",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outcomes",
+                        to="annotation.run",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Review",
@@ -276,67 +571,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Run",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("import", "Import"),
-                            ("download", "Download"),
-                            ("crossvalidate", "Cross-validation"),
-                            ("train", "Training"),
-                            ("annotate", "Annotation"),
-                            ("submission", "Submission"),
-                            ("localize-train", "Localization training"),
-                            ("localize-evaluate", "Localization evaluation"),
-                            ("localize", "Localization"),
-                        ],
-                        max_length=32,
-                    ),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("waiting", "Waiting"),
-                            ("running", "Running"),
-                            ("finished", "Finished"),
-                            ("incomplete", "Incomplete"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        default="waiting",
-                        max_length=16,
-                    ),
-                ),
-                ("stage", models.CharField(blank=True, max_length=32)),
-                ("parameters", models.JSONField(default=dict)),
-                ("summary", models.JSONField(default=dict)),
-                ("message", models.TextField(blank=True)),
-                ("release", models.TextField(blank=True)),
-                ("code_version", models.CharField(max_length=64)),
-                ("simulated", models.BooleanField(default=False)),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                ("ended", models.DateTimeField(null=True)),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Rule",
             fields=[
                 (
@@ -401,6 +635,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="predictions",
+                        to="annotation.run",
+                    ),
+                ),
+                (
                     "rule",
                     models.ForeignKey(
                         null=True,
@@ -409,21 +651,13 @@ class Migration(migrations.Migration):
                         to="annotation.rule",
                     ),
                 ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="predictions",
-                        to="annotation.run",
-                    ),
-                ),
             ],
             options={
                 "db_table": "uniprot_prediction",
             },
         ),
         migrations.CreateModel(
-            name="Outcome",
+            name="SecondaryAccession",
             fields=[
                 (
                     "id",
@@ -431,60 +665,11 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("checksum", models.CharField(max_length=32)),
-                ("fold", models.IntegerField(null=True)),
-                ("status", models.CharField(max_length=32)),
-                ("lost", models.JSONField()),
-                ("families", models.JSONField()),
-                ("inferred", models.BooleanField()),
-                ("homolog", models.CharField(blank=True, max_length=64)),
-                ("identity", models.FloatField()),
-                ("note", models.TextField(blank=True)),
+                ("accession", models.CharField(db_index=True, max_length=64)),
                 (
                     "entry",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="outcomes",
-                        to="annotation.entry",
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="outcomes",
-                        to="annotation.run",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="LocationPrediction",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("checksum", models.CharField(max_length=32)),
-                ("location", models.TextField()),
-                ("score", models.FloatField()),
-                ("result", models.JSONField()),
-                (
-                    "entry",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="predicted_locations",
-                        to="annotation.entry",
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="locations",
-                        to="annotation.run",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.entry"
                     ),
                 ),
             ],
@@ -567,6 +752,22 @@ class Migration(migrations.Migration):
             model_name="feedback",
             index=models.Index(fields=["state", "id"], name="feedback_by_state"),
         ),
+        migrations.AddConstraint(
+            model_name="locationprediction",
+            constraint=models.UniqueConstraint(fields=("run", "entry"), name="one_location_per_entry"),
+        ),
+        migrations.AddIndex(
+            model_name="membership",
+            index=models.Index(fields=["family", "entry"], name="members_by_family"),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(fields=["reviewed", "accession"], name="entries_by_section"),
+        ),
+        migrations.AddConstraint(
+            model_name="outcome",
+            constraint=models.UniqueConstraint(fields=("run", "entry"), name="one_outcome_per_entry"),
+        ),
         migrations.AddIndex(
             model_name="review",
             index=models.Index(fields=["verdict", "-id"], name="reviews_by_verdict"),
@@ -585,13 +786,5 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="rule",
             constraint=models.UniqueConstraint(fields=("run", "key"), name="one_rule_per_key"),
-        ),
-        migrations.AddConstraint(
-            model_name="outcome",
-            constraint=models.UniqueConstraint(fields=("run", "entry"), name="one_outcome_per_entry"),
-        ),
-        migrations.AddConstraint(
-            model_name="locationprediction",
-            constraint=models.UniqueConstraint(fields=("run", "entry"), name="one_location_per_entry"),
         ),
     ]
