@@ -1,5 +1,9 @@
-"""The tables. `proteins` is what was imported, `runs` and `predictions` what was computed, `reviews` what people said."""
+"""The tables.
 
-from annotation.models import predictions, proteins, reviews, runs
+`proteins` and `catalog` are what was imported, `runs` and `predictions` what was computed, and `reviews` what
+people said.
+"""
 
-__all__ = ["predictions", "proteins", "reviews", "runs"]
+from annotation.models import catalog, predictions, proteins, reviews, runs
+
+__all__ = ["catalog", "predictions", "proteins", "reviews", "runs"]
