@@ -33,8 +33,12 @@ class Claim(models.Model):
         abstract = True
 
     def __str__(self) -> str:
-        words = [self.entry_id, self.feature, self.position, self.ligand or self.description]
+        words = [self.entry_id, self.feature, self.position, self.label]
         return " ".join(filter(None, words))
+
+    @property
+    def label(self) -> str:
+        return self.ligand or self.description
 
     @property
     def position(self) -> str:
