@@ -1,0 +1,37 @@
+"""Bulk inserts of plain tuples. An import writes ten million rows, too many for model instances."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from django.db import connection, models
+
+T = TypeVar("T")
+
+
+def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(values)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def insert(
+    model: type[models.Model],
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    replace: bool = False,
+) -> None:
+    """Where a row's key is taken, keep the stored row or, with `replace`, update it by its first column."""
+    key, *others = names = [connection.ops.quote_name(column) for column in columns]
+    updates = ", ".join(f"{name} = excluded.{name}" for name in others)
+    head = f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES"
+    tail = f"ON CONFLICT ({key}) DO UPDATE SET {updates}" if replace else "ON CONFLICT DO NOTHING"
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"{head} ({', '.join(['%s'] * len(names))}) {tail}", list(rows))  # type: ignore[arg-type]
+        else:
+            # psycopg2's executemany makes a round trip for each row.
+            from psycopg2.extras import execute_values
+
+            with connection.wrap_database_errors:
+                execute_values(cursor.cursor, f"{head} %s {tail}", rows, page_size=2000)
