@@ -32,7 +32,7 @@ class Counts(Struct, frozen=True, gc=False):
     tp: int = 0
     fp: int = 0
     fn: int = 0
-    tn: int = 0
+    tn: int | None = None  # not counted by family, by identity or on experimental sites
 
     @property
     def precision(self) -> float | None:
@@ -48,7 +48,7 @@ class Counts(Struct, frozen=True, gc=False):
 
     @property
     def false_positive_rate(self) -> float | None:
-        return ratio(self.fp, self.fp + self.tn)
+        return None if self.tn is None else ratio(self.fp, self.fp + self.tn)
 
     @property
     def curated(self) -> int:
@@ -115,9 +115,10 @@ class FeatureScore(Struct, frozen=True):
     calibration_error: float | None
 
 
-class TargetScore(Struct, frozen=True):
+class TargetScore(Struct, frozen=True, omit_defaults=True):
     target: Target
     methods: dict[str, Counts]
+    curves: dict[str, Curve] = {}  # only on request: they would be most of a summary
 
 
 class FamilyScore(Struct, frozen=True):
