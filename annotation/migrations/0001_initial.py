@@ -46,19 +46,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="InterProEntry",
-            fields=[
-                ("accession", models.CharField(max_length=32, primary_key=True, serialize=False)),
-                ("name", models.TextField(blank=True)),
-                ("short_name", models.TextField(blank=True)),
-                ("type", models.CharField(blank=True, max_length=32)),
-                ("parent", models.CharField(blank=True, max_length=32)),
-            ],
-            options={
-                "db_table": "interpro_entry",
-            },
-        ),
-        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -118,6 +105,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="InterProEntry",
+            fields=[
+                ("accession", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("name", models.TextField(blank=True)),
+                ("short_name", models.TextField(blank=True)),
+                ("type", models.CharField(blank=True, max_length=32)),
+                ("parent", models.CharField(blank=True, max_length=32)),
+            ],
+            options={
+                "db_table": "interpro_entry",
+            },
         ),
         migrations.CreateModel(
             name="NameWord",
@@ -259,6 +259,70 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Evaluation",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="annotation.run",
+                    ),
+                ),
+                ("scope", models.BinaryField()),
+                ("tally", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Journal",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=annotation.models.catalog.unless_half_written,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="annotation.run",
+                    ),
+                ),
+                ("batches", models.JSONField()),
+                ("written", models.IntegerField(default=0)),
+                ("finished", models.BooleanField(default=False)),
+                ("changes", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FamilyAccuracy",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("family", models.CharField(max_length=32)),
+                ("feature", models.CharField(max_length=16)),
+                ("label", models.TextField(blank=True)),
+                ("curated", models.IntegerField()),
+                ("tp", models.IntegerField()),
+                ("fp", models.IntegerField()),
+                ("best_hit_tp", models.IntegerField()),
+                ("best_hit_fp", models.IntegerField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="family_accuracies",
+                        to="annotation.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Feedback",
             fields=[
                 (
@@ -275,7 +339,7 @@ class Migration(migrations.Migration):
                 ("end", models.IntegerField()),
                 ("ligand_id", models.CharField(blank=True, max_length=32)),
                 ("family", models.CharField(blank=True, max_length=80)),
-                ("score", models.FloatField(null=True)),
+                ("score", models.FloatField(default=0)),
                 (
                     "token",
                     models.CharField(
@@ -329,25 +393,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Journal",
-            fields=[
-                (
-                    "run",
-                    models.OneToOneField(
-                        on_delete=annotation.models.catalog.unless_half_written,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="annotation.run",
-                    ),
-                ),
-                ("batches", models.JSONField()),
-                ("written", models.IntegerField(default=0)),
-                ("finished", models.BooleanField(default=False)),
-                ("changes", models.JSONField(default=dict)),
-            ],
-        ),
-        migrations.CreateModel(
             name="LocationPrediction",
             fields=[
                 (
@@ -371,6 +416,7 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="locations",
                         to="annotation.run",
@@ -467,6 +513,7 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="outcomes",
                         to="annotation.run",
@@ -491,7 +538,7 @@ class Migration(migrations.Migration):
                 ("end", models.IntegerField()),
                 ("ligand_id", models.CharField(blank=True, max_length=32)),
                 ("family", models.CharField(blank=True, max_length=80)),
-                ("score", models.FloatField(null=True)),
+                ("score", models.FloatField(default=0)),
                 (
                     "verdict",
                     models.CharField(
@@ -588,7 +635,10 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="rules", to="annotation.run"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rules",
+                        to="annotation.run",
                     ),
                 ),
             ],
@@ -626,9 +676,12 @@ class Migration(migrations.Migration):
                         max_length=32,
                     ),
                 ),
+                ("family", models.CharField(blank=True, max_length=80)),
+                ("organism", models.TextField(blank=True)),
                 (
                     "entry",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="predictions",
                         to="annotation.entry",
@@ -637,6 +690,7 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="predictions",
                         to="annotation.run",
@@ -645,6 +699,7 @@ class Migration(migrations.Migration):
                 (
                     "rule",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="predictions",
@@ -749,8 +804,26 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["curator", "-id"], name="decisions_by_curator"),
         ),
         migrations.AddIndex(
+            model_name="familyaccuracy",
+            index=models.Index(
+                condition=models.Q(("label", "*")),
+                fields=["run", "feature", "-curated", "family"],
+                name="families_by_sites",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="familyaccuracy",
+            constraint=models.UniqueConstraint(
+                fields=("run", "family", "feature", "label"), name="one_row_per_target"
+            ),
+        ),
+        migrations.AddIndex(
             model_name="feedback",
             index=models.Index(fields=["state", "id"], name="feedback_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="locationprediction",
+            index=models.Index(fields=["run", "-score", "id"], name="annotation__run_id_86d56b_idx"),
         ),
         migrations.AddConstraint(
             model_name="locationprediction",
@@ -768,10 +841,6 @@ class Migration(migrations.Migration):
             model_name="outcome",
             constraint=models.UniqueConstraint(fields=("run", "entry"), name="one_outcome_per_entry"),
         ),
-        migrations.AddIndex(
-            model_name="review",
-            index=models.Index(fields=["verdict", "-id"], name="reviews_by_verdict"),
-        ),
         migrations.AddConstraint(
             model_name="review",
             constraint=models.UniqueConstraint(
@@ -783,8 +852,42 @@ class Migration(migrations.Migration):
             model_name="revision",
             constraint=models.UniqueConstraint(fields=("review", "version"), name="one_revision_per_version"),
         ),
+        migrations.AddIndex(
+            model_name="rule",
+            index=models.Index(fields=["run", "family"], name="annotation__run_id_aaf597_idx"),
+        ),
         migrations.AddConstraint(
             model_name="rule",
             constraint=models.UniqueConstraint(fields=("run", "key"), name="one_rule_per_key"),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(fields=["entry", "run"], name="uniprot_pre_entry_i_7a524a_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(fields=["rule", "-score"], name="uniprot_pre_rule_id_4245ae_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(fields=["run", "-score", "id"], name="uniprot_pre_run_id_aeec45_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                fields=["run", "feature", "-score", "id"], name="uniprot_pre_run_id_574761_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                fields=["run", "family", "-score", "id"], name="uniprot_pre_run_id_373ed3_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                fields=["run", "organism", "-score", "id"], name="uniprot_pre_run_id_96e179_idx"
+            ),
         ),
     ]
