@@ -146,6 +146,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("name", models.CharField(max_length=32, primary_key=True, serialize=False)),
                 ("version", models.CharField(max_length=32)),
+                ("vocabulary", models.JSONField(default=dict)),
             ],
         ),
         migrations.CreateModel(
