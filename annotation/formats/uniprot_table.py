@@ -1,0 +1,171 @@
+"""UniProtKB's exports as TSV or xlsx, and a lab's own table in their shape."""
+
+import datetime
+import re
+from collections.abc import Iterator
+
+from annotation.formats import entries
+from annotation.formats.entries import Record
+from annotation.formats.features import KEY_NAMES, make_feature, modernize, old_qualifiers, write_location
+from annotation.formats.headers import ACCESSION_COLUMNS, PROTEIN_COLUMNS, column_name
+from annotation.formats.sequences import clean_sequence
+from annotation.formats.sources import Problem, Source
+from annotation.formats.tables import Table
+from annotation.formats.taxa import parse_lineage
+from learning.proteins import FEATURE_KEYS, Feature, Protein
+
+# Each field, with the labels and field names that head its column.
+_FIELDS = {
+    "accession": ACCESSION_COLUMNS + PROTEIN_COLUMNS,
+    "sequence": ("sequence",),
+    "length": ("length",),
+    "identifier": ("entryname", "id"),
+    "name": ("proteinnames", "proteinname"),
+    "reviewed": ("reviewed", "status"),
+    "fragment": ("fragment",),
+    "organism": ("organism", "organismname"),
+    "taxon": ("organismid",),
+    "lineage": ("taxonomiclineage", "lineage", "taxonomiclineageall"),
+    "created": ("dateofcreation", "datecreated"),
+    "updated": ("dateoflastmodification", "datemodified"),
+    "go": ("geneontologyids", "goid", "geneontologygo", "go"),
+    "go_c": ("geneontologycellularcomponent", "goc"),
+    "go_f": ("geneontologymolecularfunction", "gof"),
+    "go_p": ("geneontologybiologicalprocess", "gop"),
+    "locations": ("subcellularlocationcc", "ccsubcellularlocation"),
+    "isoforms": ("alternativeproductsisoforms", "ccalternativeproducts"),
+    **{key: (*map(column_name, names), column_name(f"ft_{key}")) for key, names in KEY_NAMES.items()},
+    **{
+        database: tuple(column_name(prefix + database) for prefix in ("", "xref", "cross-reference"))
+        for database in ("InterPro", *entries.SIGNATURE_DATABASES)
+    },
+}
+
+_KEYS = "|".join(KEY_NAMES)
+# A quoted value ends at the quote before a semicolon: it can hold both.
+_FEATURE_PART = re.compile(rf'[\s;]*(?:({_KEYS}) +([^;\s]+)|/(\w+)="(.*?)"(?=\s*;|$))', re.DOTALL)
+_OLD_FEATURE = re.compile(rf"(?:^|; +)({_KEYS}) ([<>?\d]+) ([<>?\d]+) ?")
+# Further names follow in brackets, but "(NADP(+))" and "(decarboxylating)" belong to an enzyme's name.
+_OTHER_NAMES = re.compile(r" \((?!NAD|[AG][DT]P[)-]|[a-z-]+\))| \[(?:Cleaved into|Includes):")
+_UNIPROT_ACCESSION = re.compile(r"([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})(-\d+)?")
+_AUTOMATIC = ("ECO:0000256", "ECO:0000259", "ECO:0000313", "ECO:0008006")
+_STATUSES = {
+    **dict.fromkeys(("reviewed", "swissprot", "true", "yes", "1"), True),
+    **dict.fromkeys(("unreviewed", "trembl", "false", "no", "0"), False),
+}
+_API_ERROR = "Error encountered when streaming data"
+
+
+def read_table(source: Source) -> Iterator[Record | Problem]:
+    table = Table(source, _FIELDS["accession"])
+    columns = {
+        field: index for field, names in _FIELDS.items() if (index := table.column(*names)) is not None
+    }
+    if "sequence" not in columns:
+        raise source.refusal("has no column named Sequence: export it again with that column")
+    if columns.get("identifier") == columns["accession"]:
+        del columns["identifier"]
+    known_keys = tuple(key for key in FEATURE_KEYS if key in columns)
+    for line, cells in table:
+        if cells[0].startswith(_API_ERROR):
+            raise source.refusal(f"is truncated: UniProt's server wrote an error message on line {line}")
+        row = {field: cells[index] for field, index in columns.items()}
+        try:
+            if any(cells[len(table.names) :]):
+                raise ValueError(f"the row has {len(cells)} cells, but the header has {len(table.names)}")
+            yield _record(row, known_keys, line)
+        except entries.RECORD_ERRORS as error:
+            yield source.problem(line, entries.cause_of(error), row["accession"])
+
+
+def _record(row: dict[str, str], known_keys: tuple[str, ...], line: int) -> Record:
+    get = row.get
+    if get("name", "").lower().startswith(("deleted", "merged into", "demerged")) and not row["sequence"]:
+        raise ValueError(f"the entry is inactive: {row['name']}")
+    sequence, note, usable = clean_sequence(row["sequence"])
+    if not sequence:
+        raise ValueError(note)
+    entries.check_entry(row["accession"], sequence, _number(row["length"]) if get("length") else None)
+    features = modernize((each for key in KEY_NAMES for each in _features(get(key, ""))), len(sequence))
+    signature_cells = [row[database] for database in entries.SIGNATURE_DATABASES if database in row]
+    signatures = map(entries.signature_accession, re.split(r"[;,\s\"]+", " ".join(signature_cells)))
+    go_cells = " ".join(get(field, "") for field in ("go", "go_c", "go_f", "go_p"))
+    protein = Protein(
+        accession=row["accession"],
+        sequence=sequence,
+        identifier=get("identifier", ""),
+        name=_OTHER_NAMES.split(get("name", ""), 1)[0],
+        created=_date(get("created", "")),
+        reviewed=_is_reviewed(row, features, known_keys),
+        fragment=get("fragment", "").lower() not in ("", "no", "false", "0")
+        or "(Fragment" in get("name", ""),
+        organism=entries.organism_name(get("organism", "")),
+        taxon_id=entries.taxon_id(_number(row["taxon"])) if get("taxon") else None,
+        lineage=parse_lineage(get("lineage", "")) or None,
+        interpro=interpro_entries(row["InterPro"]) if "InterPro" in row else None,
+        signatures=tuple(sorted(set(signatures) - {""})) if signature_cells else None,
+        features=features,
+        known_keys=known_keys,
+        go_terms=tuple(sorted(set(re.findall(r"GO:\d{7}", go_cells)))),
+        locations=entries.parse_locations(
+            get("locations", "").split("SUBCELLULAR LOCATION:"),
+            entries.displayed_isoforms(get("isoforms", "")),
+        ),
+        note=note,
+        usable=usable,
+    )
+    return Record(protein, line, updated=_date(get("updated", "")))
+
+
+def interpro_entries(cell: str) -> tuple[str, ...]:
+    return tuple(sorted(set(re.findall(r"(?:SIM_)?IPR\d+", cell.upper()))))
+
+
+def _features(cell: str) -> Iterator[Feature]:
+    if _OLD_FEATURE.match(cell):
+        parts = _OLD_FEATURE.split(cell)[1:]
+        for key, start, end, description in zip(*(parts[i::4] for i in range(4)), strict=True):
+            yield make_feature(key, write_location(start, end), old_qualifiers(description))
+        return
+    found: list[tuple[str, str, dict[str, str]]] = []
+    position = 0
+    while (match := _FEATURE_PART.match(cell, position)) and (match[1] or found):
+        if match[1]:
+            found.append((match[1], match[2], {}))
+        else:
+            found[-1][2][match[3]] = match[4]
+        position = match.end()
+    if rest := cell[position:].strip("; "):
+        raise ValueError(f"{rest[:60]!r} is not a feature such as 'ACT_SITE 12; /note=\"Nucleophile\"'")
+    for feature in found:
+        yield make_feature(*feature)
+
+
+def _is_reviewed(row: dict[str, str], features: tuple[Feature, ...], known_keys: tuple[str, ...]) -> bool:
+    """Without a column for it, the entry name tells, or else the evidence; a lab's own set is curated."""
+    if status := row.get("reviewed"):
+        if column_name(status) not in _STATUSES:
+            raise ValueError(f"the status {status[:40]!r} is neither 'reviewed' nor 'unreviewed'")
+        return _STATUSES[column_name(status)]
+    if not _UNIPROT_ACCESSION.fullmatch(row["accession"]):
+        return bool(known_keys)
+    if identifier := row.get("identifier"):  # TrEMBL's names begin with an accession
+        return not _UNIPROT_ACCESSION.fullmatch(identifier.partition("_")[0])
+    codes = [code for feature in features if feature.target for code in feature.evidence or ("",)]
+    return bool(codes) and not any(code.startswith(_AUTOMATIC) for code in codes)
+
+
+def _number(cell: str) -> int:
+    """A whole number, which a spreadsheet may have given thousands separators or decimals."""
+    match = re.fullmatch(r"(\d{1,9}|\d{1,3}(?:[,.'\s]\d{3})+)(?:[.,]00?)?", cell)
+    if match is None:
+        raise ValueError(f"{cell[:40]!r} is not a whole number")
+    return int(re.sub(r"\D", "", match[1]))
+
+
+def _date(cell: str) -> datetime.date | None:
+    """A date that a spreadsheet has rewritten, such as 01/02/2009, is ambiguous, and so unknown."""
+    try:
+        return datetime.date.fromisoformat(cell[:10])
+    except ValueError:
+        return None
