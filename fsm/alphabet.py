@@ -1,6 +1,7 @@
 """Residue codes, BLOSUM62, and many sequences packed into one array."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -55,3 +56,18 @@ class Sequences(NamedTuple):
         pieces = [self.get(number) for number in numbers]
         starts = np.cumsum([0, *map(len, pieces)], dtype=np.int64)
         return Sequences(np.concatenate([self.codes[:0], *pieces]), starts)
+
+    def cut(self, residues: int) -> list[tuple[int, "Sequences"]]:
+        """At least one piece, of about equal sizes near or below `residues`, each with its first number."""
+        marks = np.linspace(0, len(self.codes), len(self.codes) // residues + 2)[1:-1]
+        edges = [0, *np.unique(np.searchsorted(self.starts[:-1], marks)).tolist(), self.size]
+        return [
+            (
+                low,
+                Sequences(
+                    self.codes[self.starts[low] : self.starts[high]],
+                    self.starts[low : high + 1] - self.starts[low],
+                ),
+            )
+            for low, high in pairwise(edges)
+        ]

@@ -1,0 +1,49 @@
+"""Timing, peak memory and result tables."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+SITEPRED = Path(sys.executable).with_name("sitepred")
+
+
+class Measured(NamedTuple):
+    seconds: float
+    peak_mb: float  # of the largest single process
+
+
+def run(command: Sequence[object], env: Mapping[str, object] | None = None) -> Measured:
+    """Time a whole process, discarding its standard output. `env` adds to the environment."""
+    arguments = [str(argument) for argument in command]
+    environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
+    start = time.perf_counter()
+    with subprocess.Popen(arguments, env=environment, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), arguments)
+    return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def best_of(call: Callable[[], object], repeats: int = 3) -> float:
+    """The shortest of several times, in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        cells = (f"{cell:,.0f}" if isinstance(cell, float) and cell >= 1000 else cell for cell in row)
+        print(
+            "| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |",
+            flush=True,
+        )
+    print()
