@@ -1,6 +1,6 @@
 """What a kind of run is made of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -23,3 +23,10 @@ class Stage(Generic[R]):
     """Lists the stage's steps, quickly, in that transaction. Without it the stage is one step."""
     tolerant: bool = False
     """Whether the run goes on after a step has failed, to end as incomplete."""
+    failures: Callable[[R], Mapping[str, str]] | None = None
+    """The parts of a batched step that failed, each with its cause. They make the run incomplete."""
+    discard: Callable[[Run, Sequence[Task]], None] | None = None
+    """Removes the rows and files of these steps, if any, so that a resumed run can do them afresh.
+
+    It gets the steps that had failed parts, and then all steps of each later stage.
+    """

@@ -1,0 +1,65 @@
+"""What all commands share. Importing this module needs no settings and no database."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError
+
+from annotation.management.installation import open_installation
+from learning.errors import Refusal
+
+if TYPE_CHECKING:
+    from annotation.models.runs import Run
+
+
+class SitepredCommand(BaseCommand):
+    """Results go to `self.stdout`, all else through `say`. To fail, raise `Refusal`."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
+
+    def needs_database(self, options: dict[str, Any]) -> bool:
+        """If not, `handle` starts with the data folder untouched, and may call `open_installation`."""
+        return True
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Django's version loads the settings in order to close connections, even if none was opened.
+        self._called_from_command_line = True
+        options = vars(self.create_parser(argv[0], argv[1]).parse_args(argv[2:]))
+        try:
+            self.execute(**options)
+        except CommandError as error:
+            raise Refusal(str(error)) from error
+        except OperationalError as error:
+            raise Refusal(f"The database cannot be used: {str(error).strip()}") from error
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        if self.needs_database(options):
+            open_installation()
+        return super().execute(*args, **options)
+
+    def say(self, message: str) -> None:
+        """Tell the user something that is no result."""
+        self.stderr.write(message, style_func=str)
+
+    def launch(
+        self, kind: str, parameters: dict[str, Any], prepare: Callable[["Run"], None] | None = None
+    ) -> "Run":
+        """Launch a run and follow it to its end."""
+        from annotation.jobs.control import launch
+
+        return self.follow(launch(kind, parameters, prepare=prepare))
+
+    def follow(self, run: "Run") -> "Run":
+        """Work on a run, on every core and with a progress bar, and return it finished or incomplete."""
+        from annotation.management.following import follow
+
+        return follow(run, self.say, progress_bar=sys.stderr.isatty())
