@@ -94,7 +94,9 @@ class Migration(migrations.Migration):
                 ("code_version", models.CharField(max_length=64)),
                 ("simulated", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(auto_now_add=True)),
+                ("served", models.DateTimeField(db_index=True, null=True)),
                 ("ended", models.DateTimeField(null=True)),
+                ("expires", models.DateTimeField(db_index=True, null=True)),
                 (
                     "owner",
                     models.ForeignKey(
@@ -758,10 +760,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("attempt", models.IntegerField(default=0)),
+                ("crashes", models.IntegerField(default=0)),
+                ("worker", models.CharField(blank=True, max_length=128)),
                 ("lease", models.DateTimeField(null=True)),
                 ("done", models.BigIntegerField(default=0)),
                 ("total", models.BigIntegerField(default=0)),
                 ("message", models.TextField(blank=True)),
+                ("failures", models.JSONField(default=dict)),
                 (
                     "run",
                     models.ForeignKey(
@@ -803,6 +808,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="decision",
             index=models.Index(fields=["curator", "-id"], name="decisions_by_curator"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["state"], name="runs_by_state"),
         ),
         migrations.AddIndex(
             model_name="familyaccuracy",
@@ -890,5 +899,13 @@ class Migration(migrations.Migration):
             index=models.Index(
                 fields=["run", "organism", "-score", "id"], name="uniprot_pre_run_id_96e179_idx"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="step",
+            index=models.Index(fields=["state", "run", "id"], name="steps_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="step",
+            index=models.Index(fields=["run", "stage", "state"], name="steps_by_stage"),
         ),
     ]
