@@ -1,5 +1,6 @@
 """How much has been imported."""
 
+import secrets
 from collections.abc import Mapping
 
 from django.db.models import F
@@ -38,3 +39,13 @@ def add_counts(changes: Mapping[str, int]) -> None:
     insert(Tally, ("name", "count"), [(name, 0) for name in changes])
     for name, change in changes.items():
         Tally.objects.filter(name=name).update(count=F("count") + change)
+
+
+def revision() -> int:
+    """A number that changes whenever an entry does."""
+    return Tally.objects.filter(name="revision").values_list("count", flat=True).first() or 0
+
+
+def new_revision() -> None:
+    # Random, so that a restored database cannot reuse the number of a state that it has lost.
+    set_count("revision", secrets.randbits(63))

@@ -31,10 +31,11 @@ class TaxonName(models.Model):
 
 
 class ReferencePart(models.Model):
-    """Points to the immutable folder that holds the reference sequences, their GO rows or a vocabulary."""
+    """The reference sequences or their GO rows, in a folder named after the version, or a vocabulary."""
 
     name = models.CharField(primary_key=True, max_length=32)
     version = models.CharField(max_length=32)
+    vocabulary = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return self.name

@@ -18,7 +18,7 @@ def words(text: str) -> set[str]:
     return {word[:WORD_LENGTH] for word in re.findall(r"[^\W_]+", text.lower())}
 
 
-def _begins(field: str, prefix: str) -> Q:
+def begins(field: str, prefix: str) -> Q:
     # SQLite's LIKE cannot use an index, and PostgreSQL's ranges follow the locale.
     if connection.vendor == "sqlite":
         return Q((f"{field}__range", (prefix, prefix + "\U0010ffff")))
@@ -49,12 +49,12 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         if not words(text):
             return self.none()
         first, *others = (
-            NameWord.objects.filter(_begins("word", word)).values("name_key")
+            NameWord.objects.filter(begins("word", word)).values("name_key")
             for word in sorted(words(text))[:_SEARCH_WORDS]
         )
         return self._named(
             text,
-            Entry.objects.filter(_begins("identifier", text.strip().upper())).values("pk"),
+            Entry.objects.filter(begins("identifier", text.strip().upper())).values("pk"),
             Entry.objects.filter(name_key__in=first.intersection(*others)).values("pk"),
             Membership.objects.filter(family=text.strip().upper()).values("entry"),
         )
