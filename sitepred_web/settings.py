@@ -86,8 +86,7 @@ USE_I18N = False
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 _package = Path(__file__).parent
 _assets = _package if (_package / "templates").is_dir() else _package.parent
-_plotly = find_spec("plotly")
-assert _plotly and _plotly.origin
+_plotly = Path(str(getattr(find_spec("plotly"), "origin", ""))).parent  # found without importing it
 
 TEMPLATES = [
     {
@@ -104,7 +103,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_assets / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
+STATICFILES_DIRS = [_assets / "static", ("plotly", _plotly / "package_data")]
 WHITENOISE_USE_FINDERS = True
 
 REST_FRAMEWORK = {

@@ -1,7 +1,5 @@
 """What all commands share. Importing this module needs no settings and no database."""
 
-import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -50,16 +48,15 @@ class SitepredCommand(BaseCommand):
         """Tell the user something that is no result."""
         self.stderr.write(message, style_func=str)
 
-    def launch(
-        self, kind: str, parameters: dict[str, Any], prepare: Callable[["Run"], None] | None = None
-    ) -> "Run":
+    def launch(self, kind: str, parameters: dict[str, Any], **options: Any) -> "Run":
         """Launch a run and follow it to its end."""
         from annotation.jobs.control import launch
 
-        return self.follow(launch(kind, parameters, prepare=prepare))
+        return self.follow(launch(kind, parameters, **options))
 
     def follow(self, run: "Run") -> "Run":
         """Work on a run, on every core and with a progress bar, and return it finished or incomplete."""
         from annotation.management.following import follow
 
-        return follow(run, self.say, progress_bar=sys.stderr.isatty())
+        # A program that calls the command may have settings or a transaction that no other process has.
+        return follow(run, self.say, in_this_process=not self._called_from_command_line)

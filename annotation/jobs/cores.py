@@ -1,0 +1,29 @@
+"""How the workers share the machine."""
+
+import os
+
+from django.conf import settings
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def cores() -> int:
+    """Those that this process may use, which a cluster's scheduler may have narrowed."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def worker_count() -> int:
+    return int(settings.WORKERS) or cores()
+
+
+_MOST_THREADS = int(os.environ.get("OMP_NUM_THREADS") or cores())
+
+
+def share_cores(*, alone: bool) -> None:
+    """Give one thread to a step that has siblings to fill the other cores, and all to a lone one."""
+    from threadpoolctl import threadpool_limits
+
+    threads = _MOST_THREADS if alone else 1
+    if any(os.environ.get(name) != str(threads) for name in _THREAD_VARIABLES):
+        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))  # for libraries yet to be loaded
+        threadpool_limits(threads)

@@ -1,0 +1,35 @@
+"""What a worker process does, be it one of the local pool's or one of Celery's."""
+
+import logging
+import time
+
+from django.db import Error, close_old_connections, connection
+
+from annotation.jobs.cores import share_cores
+from annotation.jobs.queue import claim_next
+from annotation.jobs.steps import POLL_SECONDS, run_step
+
+log = logging.getLogger(__name__)
+
+
+def work_once(run_id: int | None = None) -> bool:
+    """Run the next step, if there is one."""
+    try:
+        close_old_connections()
+        step = claim_next(run_id)
+        if step:
+            share_cores(alone=not step.run.steps.filter(stage=step.stage).exclude(pk=step.pk).exists())
+            run_step(step)
+    except Error as error:  # the sweep will hand the step out again
+        log.warning("The database cannot be used: %s", str(error).strip())
+        connection.close()
+        time.sleep(1)
+        return False
+    return step is not None
+
+
+def work(run_id: int | None = None) -> None:
+    """Poll the database for steps, for ever."""
+    while True:
+        if not work_once(run_id):
+            time.sleep(POLL_SECONDS)
