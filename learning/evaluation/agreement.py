@@ -96,7 +96,7 @@ class Change(Struct, frozen=True):
 
 
 def compare_sites(protein: str, before: Sequence[Site], after: Sequence[Site]) -> list[Change]:
-    """The sites of one protein that appeared, moved or vanished, in sequence order. A new score is no change."""
+    """The sites that appeared, moved or vanished, in sequence order. A new score is no change."""
     kept = {_identity(site) for site in before} & {_identity(site) for site in after}
     gone = [site for site in before if _identity(site) not in kept]
     changes = []

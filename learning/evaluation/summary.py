@@ -89,7 +89,7 @@ class FamilyMean(Struct, frozen=True):
 
 
 class MethodScore(Struct, frozen=True, omit_defaults=True):
-    """One method on one feature, at the run's thresholds. The tree and the locator have the first three only."""
+    """One method on one feature, at the run's thresholds. Tree and locator have the first three only."""
 
     counts: Counts
     curve: Curve
