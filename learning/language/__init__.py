@@ -1,6 +1,6 @@
 """ESM-2 protein language models (Lin et al. 2023), for proteins that have no curated homolog.
 
-`embedding` is the way in: it finds a model's files with `checkpoint`, runs `network` (whose attention on a CPU
+`embedding` is the way in: it finds a model with `checkpoint`, runs `network` (whose attention on a CPU
 is `attention`) and keeps the results in `cache`. `head` finds active sites in the embeddings.
 Importing this package itself needs nothing of the `esm` extra.
 """

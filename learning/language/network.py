@@ -47,7 +47,7 @@ def fastest_precision(device: torch.device) -> torch.dtype:
 
 @contextmanager
 def single_threaded() -> Iterator[int]:
-    """Keep PyTorch from splitting operations, which changes their rounding. Yields the threads that it had."""
+    """Keep PyTorch from splitting operations, which changes their rounding. Yields its former threads."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
