@@ -28,7 +28,7 @@ _INEXACT = re.compile(r"([\w-]+:)?[<>?]?[0-9]*(\.\.[<>?]?[0-9]*)?")
 _CODE = re.compile(r"ECO:\d{7}(?:\|[^,\s]+)?")
 _HEDGES = {"By similarity": "ECO:0000250", "Probable": "ECO:0000305", "Potential": "ECO:0000255"}
 _HEDGE = re.compile(r"(?:^|\s\()(By similarity|Probable|Potential)(?:\)|$)")
-_BINDING_REGION = re.compile(r"([^;]+?) binding( \d+)?((?:;.*)?)")
+_BINDING_REGION = re.compile(r"([^;]+?) binding((?:;.*)?)")
 _METABOLITE = re.compile(r"\S+( \S+)?(ate|-CoA|-F[AM][DN])|[ACGU][DM]P-\S+|Allosteric (activator|inhibitor)")
 
 
@@ -97,9 +97,9 @@ def _as_binding(feature: Feature) -> Feature:
 
 
 def _region(feature: Feature, ligands: set[str]) -> Feature:
-    """ "NAD binding" is a binding site; "Calmodulin-binding" and "Required for DNA binding" are regions."""
+    """A region that binds a small molecule is a binding site: "NAD binding", but not "Ubiquitin binding"."""
     if "binding" in feature.description and (match := _BINDING_REGION.fullmatch(feature.description)):
-        ligand = parse_ligand(match[1] + (match[2] or "") + match[3])
+        ligand = parse_ligand(match[1] + match[2])
         if ligand.mapped or ligand.name.lower() in ligands or _METABOLITE.fullmatch(ligand.name):
             return _with_ligand(feature, ligand)
     return feature

@@ -25,7 +25,7 @@ class Kind(StrEnum):
     GAF = "a GO annotation file (GAF)"
     OBO = "an ontology (OBO)"
     SUBCELL = "UniProt's subcell.txt"
-    TAXDUMP = "NCBI's taxdump archive"
+    TAXDUMP = "a tar archive such as NCBI's taxdump"
     HITS = "BLAST or DIAMOND tabular output"
     PSSM = "a PSI-BLAST PSSM"
 
@@ -44,7 +44,6 @@ _JSON = r"(?s)\A[\[{].*?"
 
 # The first pattern that is found decides. A plain string says what is wrong with the file.
 _SIGNS: tuple[tuple[str, Kind | str], ...] = (
-    (r"\A[\w./-]+\x00(?s:.{100,260})ustar", Kind.TAXDUMP),
     (r"\A%PDF", "is a PDF document: save its content as plain text"),
     (r"\A\{\\rtf", "is rich text (RTF): save it as plain text"),
     (r"\A.{0,8}\x11.{0,4}\x1a", "is an old Excel or Word document: save it as .xlsx or as plain text"),

@@ -41,7 +41,7 @@ class Problem(Struct, frozen=True):
 
     def __str__(self) -> str:
         place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else "", self.record]))
-        return f"{place}: {self.cause}"
+        return f"{place}: {self.cause}" if place else self.cause
 
 
 Report = Callable[[Problem], None]
@@ -50,13 +50,15 @@ Report = Callable[[Problem], None]
 class Source:
     """An open input as text with plain line ends, to be read once."""
 
-    def __init__(self, name: str, text: IO[str]) -> None:
+    def __init__(self, name: str, text: IO[str], archive: IO[bytes] | None = None) -> None:
         self.name = name
+        self.archive = archive or io.BytesIO()  # the bytes of a tar archive, which has no text
         self._text = text
+        self._started = False
         self.head = text.read(_BLOCK)
         while self.head.isspace():
             self.head = text.read(_BLOCK)
-        kind = tell_kind(self.head)
+        kind = Kind.TAXDUMP if archive else tell_kind(self.head)
         if not isinstance(kind, Kind):
             raise self.refusal(kind)
         self.kind = kind
@@ -68,12 +70,21 @@ class Source:
     def problem(self, line: int, cause: str, record: str = "") -> Problem:
         return Problem(self.name, line, cause, record[:80])
 
+    def broken_line(self, line: int, expected: str, record: str = "") -> Problem:
+        """For the line that was just read. A last line that lacks its end too was cut off."""
+        if not self.ends_in_newline:
+            raise self.refusal(f"is truncated: it ends in the middle of line {line}")
+        return self.problem(line, f"this is not {expected}", record)
+
     def check_record_size(self, size: int) -> None:
         if size > limits.RECORD_SIZE:
             raise self.refusal(f"has a record of more than {limits.RECORD_SIZE:,} characters, the limit")
 
     def blocks(self) -> Iterator[str]:
-        yield self.head
+        """What has not been read yet."""
+        if not self._started:
+            self._started = True
+            yield self.head
         while block := self._text.read(_BLOCK):
             yield block
 
@@ -113,15 +124,15 @@ def open_source(given: Input, *kinds: Kind, progress: Progress = unwatched) -> I
         # The stream has no name, so xopen goes by content: browsers unpack a download and keep its ".gz".
         unpacked = stack.enter_context(xopen(io.BufferedReader(packed), "rb", threads=0))
         stream = io.BufferedReader(_Unpacked(upload, unpacked, packed, size, progress), _BLOCK)
-        start = stream.peek(4)
-        text: IO[str]
+        start = stream.peek(512)
         if start.startswith(b"PK\x03\x04"):
             from annotation.formats.workbooks import workbook_as_text
 
-            text = stack.enter_context(workbook_as_text(upload.name, stream))
+            source = Source(upload.name, stack.enter_context(workbook_as_text(upload.name, stream)))
+        elif start[257:263] in (b"ustar\0", b"ustar "):
+            source = Source(upload.name, io.StringIO(), archive=stream)
         else:
-            text = io.TextIOWrapper(stream, json.detect_encoding(start), errors="replace")
-        source = Source(upload.name, text)
+            source = Source(upload.name, io.TextIOWrapper(stream, json.detect_encoding(start), "replace"))
         if kinds and source.kind not in kinds:
             wanted = ", ".join(kinds[:-1]) + " or " * (len(kinds) > 1) + kinds[-1]
             raise source.refusal(f"is {source.kind}, but {wanted} is needed here")

@@ -1,12 +1,13 @@
 """The rows of a table, as its maker or a spreadsheet wrote them."""
 
 import csv
+import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 
 from annotation.formats import limits
 from annotation.formats.headers import HEADER_LINES, column_name, find_header
-from annotation.formats.sources import Source
+from annotation.formats.sources import Report, Source
 
 csv.field_size_limit(limits.RECORD_SIZE)
 
@@ -63,3 +64,14 @@ def read_rows(
 def _holds_rows(cell: str, separator: str) -> bool:
     """A quoted cell may hold line breaks, but one that holds whole rows comes from a stray quote."""
     return cell.endswith("\n") or (separator == "\t" and "\t" in cell.partition("\n")[2])
+
+
+def matching_lines(
+    source: Source, pattern: re.Pattern[str], report: Report, expected: str
+) -> Iterator[tuple[int, re.Match[str]]]:
+    """For a file with a record on each line, and comments behind "!"."""
+    for number, line in enumerate(map(str.strip, source.lines()), 1):
+        if match := pattern.fullmatch(line):
+            yield number, match
+        elif line and not line.startswith("!"):
+            report(source.broken_line(number, expected))

@@ -41,6 +41,16 @@ _FIELDS = {
     },
 }
 
+# The protein's fields, where those above do not have the same name.
+_GIVEN_BY = {
+    "taxon_id": ("taxon",),
+    "go_terms": ("go", "go_c", "go_f", "go_p"),
+    "interpro": ("InterPro",),
+    "signatures": entries.SIGNATURE_DATABASES,
+    "features": tuple(KEY_NAMES),
+    "known_keys": tuple(KEY_NAMES),
+}
+
 _KEYS = "|".join(KEY_NAMES)
 # A quoted value ends at the quote before a semicolon: it can hold both.
 _FEATURE_PART = re.compile(rf'[\s;]*(?:({_KEYS}) +([^;\s]+)|/(\w+)="(.*?)"(?=\s*;|$))', re.DOTALL)
@@ -66,6 +76,11 @@ def read_table(source: Source) -> Iterator[Record | Problem]:
     if columns.get("identifier") == columns["accession"]:
         del columns["identifier"]
     known_keys = tuple(key for key in FEATURE_KEYS if key in columns)
+    silent_on = frozenset(
+        field
+        for field in Protein.__struct_fields__
+        if columns.keys().isdisjoint(_GIVEN_BY.get(field, [field]))
+    )
     for line, cells in table:
         if cells[0].startswith(_API_ERROR):
             raise source.refusal(f"is truncated: UniProt's server wrote an error message on line {line}")
@@ -73,12 +88,13 @@ def read_table(source: Source) -> Iterator[Record | Problem]:
         try:
             if any(cells[len(table.names) :]):
                 raise ValueError(f"the row has {len(cells)} cells, but the header has {len(table.names)}")
-            yield _record(row, known_keys, line)
+            protein = _protein(row, known_keys)
+            yield Record(protein, line, updated=_date(row.get("updated", "")), silent_on=silent_on)
         except entries.RECORD_ERRORS as error:
             yield source.problem(line, entries.cause_of(error), row["accession"])
 
 
-def _record(row: dict[str, str], known_keys: tuple[str, ...], line: int) -> Record:
+def _protein(row: dict[str, str], known_keys: tuple[str, ...]) -> Protein:
     get = row.get
     if get("name", "").lower().startswith(("deleted", "merged into", "demerged")) and not row["sequence"]:
         raise ValueError(f"the entry is inactive: {row['name']}")
@@ -90,7 +106,7 @@ def _record(row: dict[str, str], known_keys: tuple[str, ...], line: int) -> Reco
     signature_cells = [row[database] for database in entries.SIGNATURE_DATABASES if database in row]
     signatures = map(entries.signature_accession, re.split(r"[;,\s\"]+", " ".join(signature_cells)))
     go_cells = " ".join(get(field, "") for field in ("go", "go_c", "go_f", "go_p"))
-    protein = Protein(
+    return Protein(
         accession=row["accession"],
         sequence=sequence,
         identifier=get("identifier", ""),
@@ -114,7 +130,6 @@ def _record(row: dict[str, str], known_keys: tuple[str, ...], line: int) -> Reco
         note=note,
         usable=usable,
     )
-    return Record(protein, line, updated=_date(get("updated", "")))
 
 
 def interpro_entries(cell: str) -> tuple[str, ...]:

@@ -1,0 +1,42 @@
+"""A table of proteins with their known subcellular location."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from annotation.formats.fasta import accession_of
+from annotation.formats.headers import ACCESSION_COLUMNS, LABEL_COLUMNS, PROTEIN_COLUMNS
+from annotation.formats.sequences import clean_sequence
+from annotation.formats.sources import Report, Source
+from annotation.formats.tables import Table
+from annotation.formats.uniprot_table import interpro_entries
+from learning.proteins import Protein
+
+
+class Labelled(Struct, frozen=True, gc=False):
+    protein: Protein  # with the sequence "" if the table gives none
+    location: str
+
+
+def read_labels(source: Source, report: Report) -> Iterator[Labelled]:
+    """Locations that differ only in letter case or spacing are one class, spelled as it first appears."""
+    table = Table(source, LABEL_COLUMNS)
+    columns = [
+        table.column(*names)
+        for names in (ACCESSION_COLUMNS + PROTEIN_COLUMNS, LABEL_COLUMNS, ["sequence"], ["interpro"])
+    ]
+    spellings: dict[str, str] = {}
+    for line, cells in table:
+        name, location, typed, families = ("" if column is None else cells[column] for column in columns)
+        sequence, note, usable = clean_sequence(typed) if typed else ("", "", True)
+        if any(cells[len(table.names) :]):
+            report(source.problem(line, "the row has more cells than the header", name))
+        elif not (name and location):
+            report(source.problem(line, "the row lacks its protein or its location", name))
+        elif not usable:
+            report(source.problem(line, note, name))
+        else:
+            interpro = None if columns[3] is None else interpro_entries(families)
+            protein = Protein(accession_of(name), sequence, interpro=interpro, known_keys=(), note=note)
+            location = " ".join(location.split())
+            yield Labelled(protein, spellings.setdefault(location.casefold(), location))
