@@ -36,7 +36,7 @@ class Record(Struct, frozen=True, gc=False):
     interpro_names: dict[str, str] = {}  # short names, by accession
     updated: datetime.date | None = None  # files name no release, so the newest of these stands for it
     text: str = ""  # the lines of a flat-file entry, where they are asked for
-    silent_on: frozenset[str] = frozenset()  # the protein's fields that a partial export leaves out
+    lacking: frozenset[str] = frozenset()  # the protein's fields that a partial export leaves out
 
 
 class CrossReferences(Struct, frozen=True, gc=False):

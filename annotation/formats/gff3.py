@@ -31,11 +31,11 @@ def gff3_lines(protein: Protein, annotation: Annotation, model: str) -> Iterator
     yield f"##sequence-region {seqid} 1 {len(protein.sequence)}\n"
     for number, site in enumerate(annotation.sites, 1):
         attributes = _attributes(site, f"{protein.accession}:site{number}", model)
-        places = [(site.start, site.end)]
+        kind, places = _TYPES[site.feature], [(site.start, site.end)]
         if site.feature == "DISULFID":
             places = [(position, position) for position in sorted({site.start, site.end})]
         for start, end in places:
-            yield f"{seqid}\tsitepred\t{_TYPES[site.feature]}\t{start}\t{end}\t{site.score:.4f}\t.\t.\t{attributes}\n"
+            yield f"{seqid}\tsitepred\t{kind}\t{start}\t{end}\t{site.score:.4f}\t.\t.\t{attributes}\n"
     yield "###\n"
 
 

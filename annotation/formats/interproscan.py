@@ -107,7 +107,7 @@ class Scan:
 
     def report_unused(self) -> None:
         if names := [name for name, md5 in self._unused.items() if md5 not in self._used_md5]:
-            cause = f"{len(names):,} of its {len(self._by_id):,} proteins, such as {names[0]}, are not in the input"
+            cause = f"the input lacks {len(names):,} of its {len(self._by_id):,} proteins, such as {names[0]}"
             self._report(Problem(self._file, 0, cause))
 
 

@@ -38,6 +38,7 @@ class Problem(Struct, frozen=True):
     line: int  # 0 where the format has no lines to speak of
     cause: str
     record: str = ""  # its accession or id, if that could be read
+    inactive: bool = False  # whether it is an entry that UniProtKB has deleted, merged or demerged
 
     def __str__(self) -> str:
         place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else "", self.record]))

@@ -123,6 +123,10 @@ class _Inactive(_Part, frozen=True):
     inactive_reason_type: str = ""
     merge_demerge_to: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        successors = f" into {', '.join(self.merge_demerge_to)}" if self.merge_demerge_to else ""
+        return self.inactive_reason_type.lower() + successors
+
 
 class _Entry(_Part, frozen=True):
     primary_accession: str
@@ -144,16 +148,18 @@ def read_json(source: Source) -> Iterator[Record | Problem]:
     for number, value in enumerate(json_records(source), 1):
         fields = value.get("to", value) if isinstance(value, dict) else value
         try:
-            yield _record(msgspec.convert(fields, _Entry))
+            entry = msgspec.convert(fields, _Entry)
+            if reason := entry.inactive_reason:
+                cause = f"the entry is inactive: {reason}"
+                yield Problem(source.name, 0, cause, entry.primary_accession, inactive=True)
+            else:
+                yield _record(entry)
         except (msgspec.ValidationError, *entries.RECORD_ERRORS) as error:
             accession = fields.get("primaryAccession") if isinstance(fields, dict) else None
             yield source.problem(0, str(error)[:200], str(accession or f"record {number}"))
 
 
 def _record(entry: _Entry) -> Record:
-    if reason := entry.inactive_reason:
-        successors = f" into {', '.join(reason.merge_demerge_to)}" if reason.merge_demerge_to else ""
-        raise ValueError(f"the entry is inactive: {reason.inactive_reason_type.lower()}{successors}")
     sequence = entry.sequence.value.upper()
     entries.check_entry(entry.primary_accession, sequence, entry.sequence.length)
     links = (
@@ -192,7 +198,7 @@ def _record(entry: _Entry) -> Record:
     )
     absent = () if whole else (name for name in Protein.__struct_fields__ if not getattr(protein, name))
     updated = entry.entry_audit.last_annotation_update_date
-    return Record(protein, 0, references.interpro_names, updated, silent_on=frozenset(absent))
+    return Record(protein, 0, references.interpro_names, updated, lacking=frozenset(absent))
 
 
 def _feature(feature: _Feature) -> Feature:

@@ -24,7 +24,7 @@ _FIELDS = {
     "reviewed": ("reviewed", "status"),
     "fragment": ("fragment",),
     "organism": ("organism", "organismname"),
-    "taxon": ("organismid",),
+    "taxon_id": ("organismid",),
     "lineage": ("taxonomiclineage", "lineage", "taxonomiclineageall"),
     "created": ("dateofcreation", "datecreated"),
     "updated": ("dateoflastmodification", "datemodified"),
@@ -41,15 +41,8 @@ _FIELDS = {
     },
 }
 
-# The protein's fields, where those above do not have the same name.
-_GIVEN_BY = {
-    "taxon_id": ("taxon",),
-    "go_terms": ("go", "go_c", "go_f", "go_p"),
-    "interpro": ("InterPro",),
-    "signatures": entries.SIGNATURE_DATABASES,
-    "features": tuple(KEY_NAMES),
-    "known_keys": tuple(KEY_NAMES),
-}
+# An export with fewer of these would make the others' signatures look absent.
+_MAIN_DATABASES = frozenset({"Gene3D", "PANTHER", "Pfam", "PROSITE", "SUPFAM"})
 
 _KEYS = "|".join(KEY_NAMES)
 # A quoted value ends at the quote before a semicolon: it can hold both.
@@ -76,28 +69,37 @@ def read_table(source: Source) -> Iterator[Record | Problem]:
     if columns.get("identifier") == columns["accession"]:
         del columns["identifier"]
     known_keys = tuple(key for key in FEATURE_KEYS if key in columns)
-    silent_on = frozenset(
-        field
-        for field in Protein.__struct_fields__
-        if columns.keys().isdisjoint(_GIVEN_BY.get(field, [field]))
-    )
+    lacking = _lacking(set(columns))
     for line, cells in table:
         if cells[0].startswith(_API_ERROR):
             raise source.refusal(f"is truncated: UniProt's server wrote an error message on line {line}")
         row = {field: cells[index] for field, index in columns.items()}
+        name = row.get("name", "").lower()
+        if not row["sequence"] and name.startswith(("deleted", "merged", "demerged")):
+            yield Problem(source.name, line, f"the entry is inactive: {row['name']}", row["accession"], True)
+            continue
         try:
             if any(cells[len(table.names) :]):
                 raise ValueError(f"the row has {len(cells)} cells, but the header has {len(table.names)}")
             protein = _protein(row, known_keys)
-            yield Record(protein, line, updated=_date(row.get("updated", "")), silent_on=silent_on)
+            yield Record(protein, line, updated=_date(row.get("updated", "")), lacking=lacking)
         except entries.RECORD_ERRORS as error:
             yield source.problem(line, entries.cause_of(error), row["accession"])
 
 
+def _lacking(columns: set[str]) -> frozenset[str]:
+    """The fields of a protein that these columns do not give in full."""
+    has = {
+        "go_terms": "go" in columns or columns >= {"go_c", "go_f", "go_p"},
+        "interpro": "InterPro" in columns,
+        "signatures": columns >= _MAIN_DATABASES,
+        **dict.fromkeys(("features", "known_keys"), not columns.isdisjoint(KEY_NAMES)),
+    }
+    return frozenset(field for field in Protein.__struct_fields__ if not has.get(field, field in columns))
+
+
 def _protein(row: dict[str, str], known_keys: tuple[str, ...]) -> Protein:
     get = row.get
-    if get("name", "").lower().startswith(("deleted", "merged into", "demerged")) and not row["sequence"]:
-        raise ValueError(f"the entry is inactive: {row['name']}")
     sequence, note, usable = clean_sequence(row["sequence"])
     if not sequence:
         raise ValueError(note)
@@ -116,10 +118,10 @@ def _protein(row: dict[str, str], known_keys: tuple[str, ...]) -> Protein:
         fragment=get("fragment", "").lower() not in ("", "no", "false", "0")
         or "(Fragment" in get("name", ""),
         organism=entries.organism_name(get("organism", "")),
-        taxon_id=entries.taxon_id(_number(row["taxon"])) if get("taxon") else None,
+        taxon_id=entries.taxon_id(_number(row["taxon_id"])) if get("taxon_id") else None,
         lineage=parse_lineage(get("lineage", "")) or None,
         interpro=interpro_entries(row["InterPro"]) if "InterPro" in row else None,
-        signatures=tuple(sorted(set(signatures) - {""})) if signature_cells else None,
+        signatures=tuple(sorted(set(signatures) - {""})) if row.keys() >= _MAIN_DATABASES else None,
         features=features,
         known_keys=known_keys,
         go_terms=tuple(sorted(set(re.findall(r"GO:\d{7}", go_cells)))),
