@@ -24,7 +24,7 @@ COMMANDS = {
     "restore": "fill a new installation from a backup",
 }
 # These are imported before Django is set up: they may choose their data folder, or need none.
-SELF_STARTING = {"demo", "predict", "localize", "restore"}
+SELF_STARTING = {"demo", "predict", "localize"}
 
 
 def usage() -> str:

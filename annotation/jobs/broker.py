@@ -34,7 +34,6 @@ def celery_app() -> Any:
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         worker_cancel_long_running_tasks_on_connection_loss=False,
-        worker_hijack_root_logger=False,
     )
     return app
 

@@ -4,19 +4,19 @@ import os
 
 from django.conf import settings
 
+from fsm.threads import cores
+
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-
-def cores() -> int:
-    """Those that this process may use, which a cluster's scheduler may have narrowed."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_MOST_THREADS = int(os.environ.get("OMP_NUM_THREADS") or cores())
 
 
 def worker_count() -> int:
     return int(settings.WORKERS) or cores()
 
 
-_MOST_THREADS = int(os.environ.get("OMP_NUM_THREADS") or cores())
+def local_workers() -> int:
+    """With a broker, the work is for Celery's."""
+    return 0 if settings.CELERY_BROKER_URL else worker_count()
 
 
 def share_cores(*, alone: bool) -> None:

@@ -54,6 +54,8 @@ class Pool:
         except Error as error:
             log.warning("The database cannot be used: %s", str(error).strip())
             connection.close()
+        except Exception:  # a sweep that fails must not take the web server with it
+            log.exception("The sweep failed")
 
     def tend_for_ever(self) -> None:
         while True:

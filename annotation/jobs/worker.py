@@ -2,9 +2,11 @@
 
 import logging
 import time
+from typing import Any
 
 from django.db import Error, close_old_connections, connection
 
+from annotation.jobs import broker
 from annotation.jobs.cores import share_cores
 from annotation.jobs.queue import claim_next
 from annotation.jobs.steps import POLL_SECONDS, run_step
@@ -33,3 +35,13 @@ def work(run_id: int | None = None) -> None:
     while True:
         if not work_once(run_id):
             time.sleep(POLL_SECONDS)
+
+
+def celery_worker_app() -> Any:
+    """The Celery app, with its one task."""
+    from celery.signals import setup_logging
+
+    setup_logging.connect(lambda **_: None, weak=False)  # any receiver makes Celery keep Django's logging
+    app = broker.celery_app()
+    app.task(name=broker.TASK)(work_once)
+    return app

@@ -9,7 +9,7 @@ from django.db import Error, connection
 from tqdm import tqdm
 
 from annotation.jobs.control import cancel
-from annotation.jobs.cores import worker_count
+from annotation.jobs.cores import local_workers
 from annotation.jobs.pool import Pool
 from annotation.jobs.steps import POLL_SECONDS, work_off
 from annotation.models.runs import Run, State
@@ -25,7 +25,7 @@ def follow(run: Run, say: Callable[[str], None], *, in_this_process: bool) -> Ru
     if in_this_process:
         work_off(run)
     else:
-        with Pool(0 if settings.CELERY_BROKER_URL else worker_count(), run.pk) as pool:
+        with Pool(local_workers(), run.pk) as pool:
             try:
                 _watch(run, pool, say)
             except KeyboardInterrupt:
