@@ -343,6 +343,7 @@ class Migration(migrations.Migration):
                 ("ligand_id", models.CharField(blank=True, max_length=32)),
                 ("family", models.CharField(blank=True, max_length=80)),
                 ("score", models.FloatField(default=0)),
+                ("language_model_only", models.BooleanField(default=False)),
                 (
                     "token",
                     models.CharField(
@@ -542,6 +543,7 @@ class Migration(migrations.Migration):
                 ("ligand_id", models.CharField(blank=True, max_length=32)),
                 ("family", models.CharField(blank=True, max_length=80)),
                 ("score", models.FloatField(default=0)),
+                ("language_model_only", models.BooleanField(default=False)),
                 (
                     "verdict",
                     models.CharField(
