@@ -10,7 +10,6 @@ from datetime import timedelta
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import AnonymousUser, User
@@ -88,9 +87,8 @@ class RateLimited(Refusal):
 
 def client_address(request: HttpRequest) -> str:
     """The client's IPv4 address, or its IPv6 network, since one subscriber commands a whole /64."""
-    # Each trusted proxy appends one address. Whatever stands further left, the client may have written.
-    hops = [*filter(None, request.headers.get("X-Forwarded-For", "").split(",")), request.META["REMOTE_ADDR"]]
-    written: str = hops[-min(settings.PROXIES + 1, len(hops))].strip()
+    # Not X-Forwarded-For, which anyone can write: behind a proxy, the web server has already applied it.
+    written: str = request.META["REMOTE_ADDR"]
     try:
         address = ipaddress.IPv6Address(written)
     except ValueError:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from annotation.models.predictions import LocationPrediction, Prediction
 from annotation.models.reviews import CLAIM_KEY, LOCATION, Claim, Feedback, Review, Verdict
 from learning.annotations import Annotation
+from learning.errors import Refusal
 from learning.proteins import Protein
 
 Claimant = Prediction | LocationPrediction | Review | Feedback
@@ -21,12 +22,17 @@ _A_LOCATION = {"feature": LOCATION, "ligand": "", "start": 0, "end": 0}
 _BATCH = 500
 
 
+class Conflict(Refusal):
+    """What the curator saw is no longer so."""
+
+
 def claim_of(row: Claimant) -> dict[str, Any]:
     """The fields of a `Claim`."""
     if isinstance(row, LocationPrediction):
         named = {"entry_id": row.entry_id, "checksum": row.checksum, "description": row.location}
-        return named | _A_LOCATION | {"ligand_id": "", "family": "", "score": row.score}
-    return {field: getattr(row, field) for field in (*CLAIM_KEY, "ligand_id", "family", "score")}
+        return named | _A_LOCATION | {"score": row.score}
+    kept = ("ligand_id", "family", "score", "language_model_only")
+    return {field: getattr(row, field) for field in (*CLAIM_KEY, *kept)}
 
 
 def key_of(claim: Claim) -> tuple[Any, ...]:

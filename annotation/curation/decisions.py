@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from msgspec import Struct
 
-from annotation.curation.claims import Claimant, claim_of, key_of, with_reviews
+from annotation.curation.claims import Claimant, Conflict, claim_of, key_of, with_reviews
 from annotation.curation.positions import check_position
 from annotation.curation.queues import open_sites
 from annotation.models.predictions import Rule
@@ -21,10 +21,6 @@ from learning.errors import Refusal
 
 _RULING = ("verdict", "corrected_start", "corrected_end", "corrected_label")
 _BATCH = 500
-
-
-class Conflict(Refusal):
-    """What the curator saw is no longer so."""
 
 
 class Correction(Struct, frozen=True):
@@ -71,6 +67,9 @@ def decide(
         with transaction.atomic():
             for first in range(0, len(reviews), _BATCH):
                 _check_unchanged(reviews[first : first + _BATCH])
+            decision.save()
+            for review in reviews:
+                review.decision = decision
             _record(decision, reviews)
     except IntegrityError:  # there was no review to lock, and two curators each made one
         raise Conflict("Another curator decided this at the same moment. Nothing was changed.") from None
@@ -89,6 +88,12 @@ def decide_rule(curator: User, rule: Rule, verdict: str, reason: str = "") -> De
     return decide(curator, seen, verdict, reason, subject=subject)
 
 
+def last_decision(curator: User) -> Decision | None:
+    """The next one that this curator would undo."""
+    standing = Decision.objects.filter(curator=curator.username, undoes__isnull=True, undone_by=None)
+    return standing.order_by("-pk").first()
+
+
 @transaction.atomic
 def undo(curator: User, decision: Decision, reason: str = "") -> Decision:
     """Put each claim back where it stood before the decision, unless one has been decided anew since."""
@@ -98,7 +103,7 @@ def undo(curator: User, decision: Decision, reason: str = "") -> Decision:
     if Decision.objects.filter(undoes=decision).exists():
         raise Conflict("That decision has already been undone.")
     # A later decision that was itself undone does not stand in the way.
-    standing = Revision.objects.filter(decision__undoes=None, decision__undone_by=None)
+    standing = Revision.objects.filter(decision__undoes__isnull=True, decision__undone_by=None)
     of_review = standing.filter(review=OuterRef("review")).order_by("-version")
     later = standing.filter(review__revisions__decision=decision, version__gt=F("review__revisions__version"))
     if newer := later.select_related("review", "decision").first():
@@ -108,10 +113,7 @@ def undo(curator: User, decision: Decision, reason: str = "") -> Decision:
     previous = of_review.filter(version__lt=OuterRef("version")).values("pk")[:1]
     before = decision.revisions.annotate(previous=Subquery(previous)).values("previous")
     rulings = {revision.review_id: revision for revision in Revision.objects.filter(pk__in=before)}
-    for review in reviews:
-        for field, value in _ruling(rulings.get(review.pk) or Revision(verdict=Verdict.OPEN)).items():
-            setattr(review, field, value)
-    reversal = Decision(
+    reversal = Decision.objects.create(
         curator=curator.username,
         verdict=Verdict.OPEN,
         reason=reason,
@@ -119,6 +121,10 @@ def undo(curator: User, decision: Decision, reason: str = "") -> Decision:
         size=decision.size,
         undoes=decision,
     )
+    for review in reviews:
+        restored = rulings.get(review.pk) or Revision(verdict=Verdict.OPEN, decision=reversal)
+        for field in (*_RULING, "decision_id"):
+            setattr(review, field, getattr(restored, field))
     _record(reversal, reviews)
     return reversal
 
@@ -161,10 +167,8 @@ def _check_unchanged(reviews: Sequence[Review]) -> None:
 
 
 def _record(decision: Decision, reviews: Sequence[Review]) -> None:
-    decision.save()
     for review in reviews:
         review.version += 1
-        review.decision = decision
     Review.objects.bulk_create(
         reviews,
         _BATCH,

@@ -14,4 +14,6 @@ def check_position(feature: str, start: int, end: int, sequence: str) -> None:
     if feature == "DISULFID":
         for position in (start, end):
             if sequence[position - 1] not in "CUX":
-                raise Refusal(f"A disulfide joins cysteines, but residue {position} is {sequence[position - 1]}.")
+                raise Refusal(
+                    f"A disulfide joins cysteines, but residue {position} is {sequence[position - 1]}."
+                )

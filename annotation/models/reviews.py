@@ -5,7 +5,6 @@ Both are about a claim, not about a run's row, so that they outlive runs, models
 
 import secrets
 
-from django.conf import settings
 from django.db import models
 
 from annotation.models.proteins import Entry
@@ -27,7 +26,8 @@ class Claim(models.Model):
     # The rest is no part of its identity: it is kept for the day when the prediction is gone.
     ligand_id = models.CharField(max_length=32, blank=True)
     family = models.CharField(max_length=80, blank=True)
-    score = models.FloatField(null=True)
+    score = models.FloatField(default=0)  # 0 for a site that was not predicted
+    language_model_only = models.BooleanField(default=False)
 
     class Meta:
         abstract = True
@@ -96,11 +96,10 @@ class Review(Claim, Ruling):
     """Where a claim stands now."""
 
     version = models.IntegerField()  # a writer names the one it saw, 0 for none, or is turned away
-    decision = models.ForeignKey(Decision, models.PROTECT, related_name="+")
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="+")  # the one that stands
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=CLAIM_KEY, name="one_review_per_claim")]
-        indexes = [models.Index(fields=["verdict", "-id"], name="reviews_by_verdict")]
 
 
 class Revision(Ruling):

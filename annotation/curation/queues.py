@@ -1,0 +1,57 @@
+"""What waits for a curator, and what has been decided."""
+
+from django.db.models import Case, F, Q, QuerySet, When
+
+from annotation.curation.claims import same_claim, undecided
+from annotation.models.predictions import LocationPrediction, Prediction
+from annotation.models.reviews import LOCATION, Decision, Feedback, Review, Verdict
+from annotation.models.runs import Run
+from annotation.results.current import current_annotation, current_cross_validation
+from learning.localization.results import UNKNOWN
+
+_SAME_SEQUENCE = Q(checksum=F("entry__checksum"))
+
+
+def open_sites(run: Run | None) -> QuerySet[Prediction]:
+    """A run's undecided sites; of a cross-validation, those that disagree with the curated features."""
+    if run is None:
+        return Prediction.objects.none()
+    sites = undecided(Prediction.objects.filter(_SAME_SEQUENCE, run=run, entry__inactive=""))
+    if run.kind == Run.Kind.CROSSVALIDATE:
+        return sites.exclude(agreement=Prediction.Agreement.AGREEING)
+    return sites
+
+
+def unreviewed_sites() -> QuerySet[Prediction]:
+    return open_sites(current_annotation())
+
+
+def disagreements() -> QuerySet[Prediction]:
+    return open_sites(current_cross_validation())
+
+
+def open_locations() -> QuerySet[LocationPrediction]:
+    run = Run.objects.filter(kind=Run.Kind.LOCALIZE, state="finished").order_by("pk").last()
+    locations = LocationPrediction.objects.filter(_SAME_SEQUENCE, run=run, entry__inactive="")
+    return undecided(locations.exclude(location=UNKNOWN))
+
+
+def decided() -> QuerySet[Review]:
+    """Adds `stale`: the sequence has changed since, so the positions may mean other residues."""
+    return Review.objects.exclude(verdict=Verdict.OPEN).annotate(stale=~_SAME_SEQUENCE)
+
+
+def feedback() -> QuerySet[Feedback]:
+    """Adds `prediction`, the id of the latest prediction of the site or location, if there still is one."""
+    claim = same_claim(Feedback.objects.all())
+    site = Prediction.objects.filter(**claim).order_by("-pk")
+    location = LocationPrediction.objects.filter(
+        entry=claim["entry_id"], checksum=claim["checksum"], location=claim["description"]
+    ).order_by("-pk")
+    return Feedback.objects.annotate(
+        prediction=Case(When(feature=LOCATION, then=location.values("pk")[:1]), default=site.values("pk")[:1])
+    )
+
+
+def history() -> QuerySet[Decision]:
+    return Decision.objects.select_related("undone_by").order_by("-pk")

@@ -1,0 +1,41 @@
+"""How the review pages draw a site."""
+
+from typing import Any
+
+from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from annotation.models.proteins import Entry
+from annotation.models.reviews import Claim
+
+register = template.Library()
+
+_FLANK = 5
+_LONGEST = 7  # a longer range is shown by its ends
+
+
+@register.simple_tag
+def residues(claim: Claim, entry: Entry) -> SafeString | str:
+    """The site's residues among their neighbours; nothing if its positions number another sequence."""
+    if not claim.start or claim.checksum != entry.checksum:
+        return ""
+    sequence, first, last = entry.sequence, claim.start - 1, claim.end
+    site = sequence[first:last]
+    if claim.feature == "DISULFID" and len(site) > 1:
+        site = f"{site[0]}\N{EN DASH}{site[-1]}"
+    elif len(site) > _LONGEST:
+        site = f"{site[:3]}…{site[-3:]}"
+    before, after = sequence[max(0, first - _FLANK) : first], sequence[last : last + _FLANK]
+    return format_html('<span class="residues">{}<mark>{}</mark>{}</span>', before.rjust(_FLANK), site, after)
+
+
+@register.simple_tag
+def aligned(accession: str, evidence: dict[str, Any]) -> SafeString:
+    """A stored `TemplateEvidence`: the query above its template, with identities between them."""
+    query, homolog, at = evidence["query_window"], evidence["template_window"], evidence["window_site"]
+    matches = "".join("|" if ours == theirs else " " for ours, theirs in zip(query, homolog, strict=True))
+    width = max(len(accession), len(evidence["accession"]))
+    lines = ((accession, query), ("", matches), (evidence["accession"], homolog))
+    cut = ((name.ljust(width), text[:at], text[at : at + 1], text[at + 1 :]) for name, text in lines)
+    return format_html('<pre class="aligned">{}</pre>', format_html_join("\n", "{} {}<mark>{}</mark>{}", cut))

@@ -1,0 +1,43 @@
+"""A visitor's feedback form, and the page on which its fate can be followed."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from annotation.access import RateLimited
+from annotation.curation.claims import claim_of, key_of
+from annotation.curation.feedback import FeedbackForm, Subject
+from annotation.models.proteins import Entry
+from annotation.models.reviews import CLAIM_KEY, Feedback, Review, Verdict
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def send(request: HttpRequest, model: type[Subject], pk: int | str) -> HttpResponse:
+    subject = get_object_or_404(model, pk=pk)
+    form = FeedbackForm(subject, request.POST if request.method == "POST" else None)
+    retry_after = 0
+    if form.is_valid():
+        try:
+            return redirect("feedback-status", form.save(request).token)
+        except RateLimited as limited:
+            form.add_error(None, str(limited))
+            retry_after = limited.retry_after
+    claim = None if isinstance(subject, Entry) else Review(**claim_of(subject))
+    context = {"form": form, "entry": form.entry, "claim": claim}
+    response = render(request, "staff/feedback.html", context, status=429 if retry_after else 200)
+    if retry_after:
+        response["Retry-After"] = retry_after
+    return response
+
+
+@require_safe
+@never_cache
+def status(request: HttpRequest, token: str) -> HttpResponse:
+    feedback = get_object_or_404(Feedback, token=token)
+    reviews = Review.objects.filter(**dict(zip(CLAIM_KEY, key_of(feedback), strict=True)))
+    review = reviews.exclude(verdict=Verdict.OPEN).select_related("decision").first()
+    context = {"feedback": feedback, "review": review, "address": request.build_absolute_uri(request.path)}
+    response = render(request, "staff/feedback_status.html", context)
+    response["X-Robots-Tag"] = "noindex"
+    return response
