@@ -23,8 +23,8 @@ _SIGNATURE = re.compile(
     r"|(?P<other>(?:PF|PS|PR|PD|SM|SSF|PIRSF|TIGR|NF|SFLD[FGS]|cd|sd)\d+|PTHR\d+(?::SF\d+)?|MF_\d+(?:_[AB])?)"
     r"(?:\.\d+)?"
 )
-_EVIDENCE = re.compile(r"\s*\{[^{}]*\}")
-_HEDGE = re.compile(r"\s*\((?:By similarity|Probable|Potential)\)")
+_EVIDENCE = re.compile(r" ?\{[^{}]*\}")
+_HEDGE = re.compile(r" ?\((?:By similarity|Probable|Potential)\)")
 _MOLECULE = re.compile(r"\[(.+?)\]: |([^.;{}=]+): ")
 
 

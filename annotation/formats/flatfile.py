@@ -28,12 +28,13 @@ _CHUNK_SIZE = 2_000_000
 
 # A line of an unknown type is kept too, so that Biopython objects to it.
 _FOR_BIOPYTHON = re.compile(
-    r"\n(?:(?!DR|FT|R[NPCXGATL]|CC|KW|PE|GN|OG|OH|\s).+"
+    r"\n(?:(?!DR|FT|R[NPCXGATL]|CC|KW|PE|GN|OC|OG|OH|\s).+"
     rf"|FT   (?:{'|'.join(KEY_NAMES)}) .*(?:\n+FT    .*)*)"
 )
 _REFERENCE = re.compile(rf"\nDR   (GO|InterPro|{'|'.join(entries.SIGNATURE_DATABASES)}); ([^;\s]+); ?(.*)")
 _LOCATION = re.compile(r"\nCC   -!- SUBCELLULAR LOCATION:(.*(?:\n+CC       .*)*)")
 _ISOFORMS = re.compile(r"\nCC   -!- ALTERNATIVE PRODUCTS:(.*(?:\n+CC       .*)*)")
+_LINEAGE = re.compile(r"\nOC   (.*)")  # Biopython would make two taxa of a name that wraps
 _ACCESSION = re.compile(r"\nAC   ([^;\s]+)")
 _NAME = re.compile(r"(?:RecName|SubName): Full=(.*?);(?: |$)")
 _FRAGMENT = re.compile(r"Flags:.*Fragment|\(Fragments?\)")
@@ -131,7 +132,7 @@ def _record(entry: Any, head: str, sequence: str, line: int, text: str) -> Recor
         fragment=bool(_FRAGMENT.search(description)),
         organism=entries.organism_name(entries.without_evidence(entry.organism)),
         taxon_id=entries.taxon_id(entry.taxonomy_id[0]) if entry.taxonomy_id else None,
-        lineage=canonical_lineage(entry.organism_classification) or None,
+        lineage=_lineage(" ".join(_LINEAGE.findall(head))) or None,
         interpro=references.interpro,
         signatures=references.signatures,
         features=modernize(map(_feature, entry.features), len(sequence)),
@@ -146,6 +147,11 @@ def _record(entry: Any, head: str, sequence: str, line: int, text: str) -> Recor
 
 def _unwrap(comment: str) -> str:
     return " ".join(comment.replace("-\nCC       ", "-").replace("\nCC ", " ").split())
+
+
+@lru_cache(maxsize=20_000)
+def _lineage(text: str) -> tuple[str, ...]:
+    return canonical_lineage(" ".join(name.split()) for name in text.rstrip(". ").split(";"))
 
 
 @lru_cache(maxsize=4096)

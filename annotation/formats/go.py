@@ -43,12 +43,13 @@ def read_gaf(source: Source, report: Report) -> Iterator[tuple[str, str, str]]:
             if "NOT" not in cells[3].upper():
                 yield accession, term, cells[6].strip()
         elif line.strip() and not line.lstrip('"').startswith("!") and (started or "GO:" in line):
-            report(source.broken_line(number, "a row of 15 to 17 columns with a GO id in the fifth"))
+            report(source.broken_line(number, "the row is not 15 to 17 columns with a GO id in the fifth"))
 
 
 def read_obo(source: Source) -> Iterator[GoTerm]:
     """The terms, in order. A file that names a parent and does not hold it was cut short, and is refused."""
-    defined, named = set(), set()
+    defined: set[str] = set()
+    named: set[str] = set()
     for piece in source.pieces("\n["):
         for stanza in ("\n" + piece).split("\n["):
             if stanza.startswith("Term]"):

@@ -47,7 +47,7 @@ def read_hits(source: Source, report: Report) -> Iterator[Hit]:
             hit = _hit(cells)
         except (ValueError, IndexError):
             if started or len(cells) < 12 or any(map(str.isdigit, cells)):  # users add a header
-                report(source.broken_line(number, "a hit with the twelve standard columns", cells[0]))
+                report(source.broken_line(number, "the row lacks the twelve standard columns", cells[0]))
         else:
             started = True
             yield hit
@@ -64,7 +64,8 @@ def _hit(cells: list[str]) -> Hit:
 
 def read_pssm(source: Source) -> Pssm:
     """The file that `psiblast -out_ascii_pssm` writes."""
-    letters, residues, rows, finished = "", [], [], False
+    letters, residues, finished = "", [], False
+    rows: list[tuple[int, ...]] = []
     for number, line in enumerate(source.lines(), 1):
         words = line.split()
         if len(words) == 2 * _AMINO_ACIDS and all(len(word) == 1 and word.isalpha() for word in words):

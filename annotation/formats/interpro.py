@@ -28,13 +28,13 @@ def read_entry_list(source: Source, report: Report) -> Iterator[InterProName]:
             started = True
             yield InterProName(*cells[:3])
         elif started:
-            report(source.broken_line(line, "an accession, a type and a name"))
+            report(source.broken_line(line, "the row is not an accession, a type and a name"))
 
 
 def read_hierarchy(source: Source, report: Report) -> Iterator[tuple[str, str, str]]:
     """Each entry of ParentChildTreeFile.txt, with its parent ("" for a root) and its name."""
     path: list[str] = []
-    for line, match in matching_lines(source, _BRANCH, report, "a line such as 'IPR000008::C2 domain::'"):
+    for line, match in matching_lines(source, _BRANCH, report, "like 'IPR000008::C2 domain::'"):
         depth, accession = len(match[1]) // 2, match[2]
         if depth > len(path):
             report(source.problem(line, "the entry's parent is missing", accession))

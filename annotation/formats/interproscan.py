@@ -120,7 +120,7 @@ def _tsv(source: Source) -> Iterator[_Finding | Problem]:
             terms = _TERM.findall(cells[13]) if len(cells) > 13 else []
             yield _Finding(cells[0], cells[1], accessions=[cells[4], *cells[11:12], *terms])
         elif started or any(map(_MD5.fullmatch, cells)):  # users add a header
-            yield source.broken_line(line, "a row of 11 to 15 columns with an MD5 in the second", cells[0])
+            yield source.broken_line(line, "the row is not 11 to 15 columns with an MD5", cells[0])
 
 
 def _gff3(source: Source) -> Iterator[_Finding | Problem]:
@@ -135,7 +135,7 @@ def _gff3(source: Source) -> Iterator[_Finding | Problem]:
             continue
         cells = line.split("\t")
         if len(cells) < 9:
-            yield source.broken_line(number, "a row of 9 columns", cells[0])
+            yield source.broken_line(number, "the row has fewer than 9 columns", cells[0])
             continue
         pairs = (pair.partition("=") for pair in cells[8].strip().split(";"))
         attributes = {key: unquote(value) for key, _, value in pairs}

@@ -66,7 +66,7 @@ _SIGNS: tuple[tuple[str, Kind | str], ...] = (
     (r"(?m)^format-version:|^\[Term\]", Kind.OBO),
     (r"(?m)^InterPro:IPR\d+ .*> GO:", Kind.INTERPRO2GO),
     (r"\AIPR\d+::", Kind.HIERARCHY),
-    (r"(?mi)^\W*ENTRY_AC\W+ENTRY_TYPE|\AIPR\d+\t\w+\t", Kind.ENTRY_LIST),
+    (r"(?mi)ENTRY[_ ]AC\W+ENTRY[_ ]TYPE|\AIPR\d+\t\w+\t", Kind.ENTRY_LIST),
     (r"(?m)^AC   SL-\d+|^Name: +subcell\.txt", Kind.SUBCELL),
     (r"\A\d+\t\|\t", "is one file of NCBI's taxdump: give the whole archive, taxdump.tar.gz"),
     (r"(?m)^\S+\t[^\t\n]+\t(polypeptide|protein_match)\t|^##interproscan-version", Kind.INTERPROSCAN_GFF3),

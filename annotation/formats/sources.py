@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,6 +19,8 @@ from learning.errors import Refusal
 from learning.progress import Progress, unwatched
 
 _BLOCK = 1 << 18
+# UniProt's /stream appends this to a download that fails after it has begun, in any format.
+_STREAM_ERROR = "Error encountered when streaming data"
 
 
 class Upload(Struct, frozen=True):
@@ -54,28 +57,38 @@ class Source:
     def __init__(self, name: str, text: IO[str], archive: IO[bytes] | None = None) -> None:
         self.name = name
         self.archive = archive or io.BytesIO()  # the bytes of a tar archive, which has no text
-        self._text = text
-        self._started = False
-        self.head = text.read(_BLOCK)
-        while self.head.isspace():
-            self.head = text.read(_BLOCK)
+        self._unread = self._read(text)
+        self.head = next((block for block in self._unread if not block.isspace()), "")
+        self._unread = chain([self.head], self._unread)
+        self._unfinished_line = 0  # the last line, if it has no line end
         kind = Kind.TAXDUMP if archive else tell_kind(self.head)
         if not isinstance(kind, Kind):
             raise self.refusal(kind)
         self.kind = kind
-        self.ends_in_newline = True  # known once the last line has been given out
+
+    def _read(self, text: IO[str]) -> Iterator[str]:
+        tail = ""
+        while block := text.read(_BLOCK):
+            tail = (tail + block[-200:])[-200:]
+            if _STREAM_ERROR in tail:
+                raise self.refusal("is truncated: it ends in an error message of UniProt's server")
+            yield block
 
     def refusal(self, predicate: str) -> Refusal:
         return Refusal(f"{self.name} {predicate}.")
 
     def problem(self, line: int, cause: str, record: str = "") -> Problem:
-        return Problem(self.name, line, cause, record[:80])
+        return Problem(self.name, line, cause, record)
 
-    def broken_line(self, line: int, expected: str, record: str = "") -> Problem:
-        """For the line that was just read. A last line that lacks its end too was cut off."""
-        if not self.ends_in_newline:
-            raise self.refusal(f"is truncated: it ends in the middle of line {line}")
-        return self.problem(line, f"this is not {expected}", record)
+    def broken_line(self, line: int, cause: str, record: str = "") -> Problem:
+        """For a format with a record on each line."""
+        self.check_finished(line, cause)
+        return self.problem(line, cause, record[:80])
+
+    def check_finished(self, line: int, flaw: str) -> None:
+        """A last line that has a flaw, and no line end either, was cut off."""
+        if line == self._unfinished_line:
+            raise self.refusal(f"is truncated: its last line, {line}, has no line end, and {flaw}")
 
     def check_record_size(self, size: int) -> None:
         if size > limits.RECORD_SIZE:
@@ -83,11 +96,7 @@ class Source:
 
     def blocks(self) -> Iterator[str]:
         """What has not been read yet."""
-        if not self._started:
-            self._started = True
-            yield self.head
-        while block := self._text.read(_BLOCK):
-            yield block
+        return self._unread
 
     def pieces(self, marker: str, at_least: int = 0) -> Iterator[str]:
         """The text in pieces of whole records: each but the first begins with the marker."""
@@ -103,16 +112,17 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """Without their line ends."""
-        rest = ""
+        rest, count = "", 0
         for block in self.blocks():
             *whole, last = block.split("\n")
             if whole:
                 whole[0], rest = rest + whole[0], ""
+                count += len(whole)
                 yield from whole
             rest += last
             self.check_record_size(len(rest))
-        if rest:
-            self.ends_in_newline = False
+        if rest := rest.rstrip("\x1a"):  # the end mark of DOS
+            self._unfinished_line = count + 1
             yield rest
 
 

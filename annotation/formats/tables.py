@@ -33,14 +33,13 @@ class Table:
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number. A short row is filled up, as editors trim empty cells."""
-        width, short_line = len(self.names), 0
+        width = len(self.names)
         for line, cells in self._rows:
             if column_name(cells[0]) == self.names[0] and tuple(map(column_name, cells)) == self.names:
                 continue  # pages of an export, joined with their headers
-            short_line = line if len(cells) < width else 0
+            if len(cells) < width:
+                self._source.check_finished(line, f"only {len(cells)} of the {width} columns")
             yield line, cells + [""] * (width - len(cells))
-        if short_line and not self._source.ends_in_newline:
-            raise self._source.refusal(f"is truncated: it ends in the middle of line {short_line}")
 
 
 def read_rows(
@@ -54,7 +53,7 @@ def read_rows(
             cells = [cell.strip() for cell in row]
             if lines_before + reader.line_num > line and any(_holds_rows(cell, separator) for cell in row):
                 raise source.refusal(f"has a quotation mark on line {line} that is not closed")
-            if any(cells) and not cells[0].startswith("#"):
+            if any(cells[1:]) or (any(cells) and not cells[0].startswith("#")):
                 yield line, cells
             line = lines_before + reader.line_num + 1
     except csv.Error as error:
@@ -74,4 +73,4 @@ def matching_lines(
         if match := pattern.fullmatch(line):
             yield number, match
         elif line and not line.startswith("!"):
-            report(source.broken_line(number, expected))
+            report(source.broken_line(number, f"the line is not {expected}"))

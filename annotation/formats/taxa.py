@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 
 from msgspec import Struct
 
@@ -70,11 +69,6 @@ def canonical_name(name: str) -> str:
 
 def canonical_lineage(names: Iterable[str]) -> tuple[str, ...]:
     """The same lineage from every release: today's names, each once."""
-    return _canonical_lineage(tuple(names))
-
-
-@lru_cache(maxsize=20_000)
-def _canonical_lineage(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(canonical_name(name) for name in names if name and name not in _PASSING))
 
 

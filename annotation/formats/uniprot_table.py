@@ -56,7 +56,6 @@ _STATUSES = {
     **dict.fromkeys(("reviewed", "swissprot", "true", "yes", "1"), True),
     **dict.fromkeys(("unreviewed", "trembl", "false", "no", "0"), False),
 }
-_API_ERROR = "Error encountered when streaming data"
 
 
 def read_table(source: Source) -> Iterator[Record | Problem]:
@@ -71,8 +70,6 @@ def read_table(source: Source) -> Iterator[Record | Problem]:
     known_keys = tuple(key for key in FEATURE_KEYS if key in columns)
     lacking = _lacking(set(columns))
     for line, cells in table:
-        if cells[0].startswith(_API_ERROR):
-            raise source.refusal(f"is truncated: UniProt's server wrote an error message on line {line}")
         row = {field: cells[index] for field, index in columns.items()}
         name = row.get("name", "").lower()
         if not row["sequence"] and name.startswith(("deleted", "merged", "demerged")):
@@ -84,7 +81,7 @@ def read_table(source: Source) -> Iterator[Record | Problem]:
             protein = _protein(row, known_keys)
             yield Record(protein, line, updated=_date(row.get("updated", "")), lacking=lacking)
         except entries.RECORD_ERRORS as error:
-            yield source.problem(line, entries.cause_of(error), row["accession"])
+            yield source.broken_line(line, entries.cause_of(error), row["accession"])
 
 
 def _lacking(columns: set[str]) -> frozenset[str]:

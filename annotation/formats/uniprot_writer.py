@@ -74,7 +74,7 @@ def _minimal_entry(protein: Protein) -> Iterator[str]:
 
 
 def _lineage_lines(lineage: tuple[str, ...]) -> Iterator[str]:
-    """A taxon's name is never split between lines."""
+    """A taxon's name is never split between lines, since Biopython would read two taxa."""
     text = " ".join(("; ".join(lineage) + ".").split())
     yield from (f"OC   {line}\n" for line in re.findall(r" ?(.{1,74}(?:;|\.$)|.+?(?:;|$))", text))
 

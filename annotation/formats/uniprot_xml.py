@@ -13,12 +13,15 @@ from annotation.formats.taxa import canonical_lineage
 from learning.proteins import Feature, Location, Protein
 
 _MARKS = {"less than": "<", "greater than": ">", "uncertain": "?", "unknown": "?"}
+# The locations that subcell.txt writes with a capital letter even after a comma.
+_CAPITALIZED = (
+    "Apicoplast membrane", "Cajal", "Cortical granule", "Cytoplasmic ribonucleoprotein", "Golgi",
+    "Magnetosome lumen", "Midbody ring", "Stress granule",
+)  # fmt: skip
 
 
 def read_xml(source: Source) -> Iterator[Record | Problem]:
-    for line, entry in xml_records(source, "entry", "error"):
-        if entry.tag == "error":
-            raise source.refusal(f"is truncated: UniProt's server wrote an error message on line {line}")
+    for line, entry in xml_records(source, "entry"):
         try:
             yield _record(entry, line)
         except entries.RECORD_ERRORS as error:
@@ -106,14 +109,15 @@ def _locations(entry: Element, evidence: dict[str, str]) -> Iterator[Location]:
     for comment in entry.findall("comment[@type='subcellular location']"):
         if entries.is_canonical(_text(comment, "molecule"), displayed):
             for place in comment.findall("subcellularLocation"):
-                # The flat file's "Plastid, chloroplast" is two elements, each with a capital letter.
                 first, *inner = _texts(place, "location")
-                names = [
-                    first,
-                    *(name[:1].lower() + name[1:] if name[1:2].islower() else name for name in inner),
-                ]
                 codes = (code for each in place.findall("location") for code in _codes(each, evidence))
-                yield entries.location(", ".join(names), codes)
+                yield entries.location(", ".join([first, *map(_inner_name, inner)]), codes)
+
+
+def _inner_name(name: str) -> str:
+    """The flat file's "Plastid, chloroplast" is two elements here, each with a capital letter."""
+    keeps_capital = name.startswith(_CAPITALIZED) or not name[1:2].islower()
+    return name if keeps_capital else name[0].lower() + name[1:]
 
 
 def _text(element: Element, path: str) -> str:
