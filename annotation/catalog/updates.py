@@ -24,6 +24,7 @@ from annotation.models.proteins import (
 from learning.proteins import FEATURE_KEYS, SIMULATED_PREFIX, Feature, Protein
 
 _DERIVED = ("checksum", "name_key", "organism_key", "release", "inactive")
+_WITH_SEQUENCE = ("features", "known_keys", "note", "usable")  # true of one sequence only
 _LONGEST_CLADE = 200  # PostgreSQL cannot index long texts
 
 
@@ -34,10 +35,8 @@ class Update:
         stored = stored_proteins([protein.accession for protein in batch])
         latest = dict(stored)
         for protein in batch:
-            if earlier := latest.get(protein.accession):
-                latest[protein.accession] = merge(earlier, protein, lacking)
-            elif protein.sequence:
-                latest[protein.accession] = protein
+            earlier = latest.get(protein.accession)
+            latest[protein.accession] = merge(earlier, protein, lacking) if earlier else protein
         changed = [protein for accession, protein in latest.items() if protein != stored.get(accession)]
         outdated = [stored[protein.accession] for protein in changed if protein.accession in stored]
 
@@ -50,7 +49,6 @@ class Update:
             added=len(changed) - len(outdated),
             updated=len(outdated),
             unchanged=len(stored) - len(outdated),
-            without_sequence=sum(protein.accession not in latest for protein in batch),
         )
         names = {name: _key(name) for name in {p.name for p in changed}}
         organisms = {
@@ -97,7 +95,7 @@ class Update:
 def merge(stored: Protein, new: Protein, lacking: Collection[str] = ()) -> Protein:
     """What the new record says, and the stored one's word on whatever the new one is silent about."""
     silent = [name for name in new.__struct_fields__ if name in lacking or getattr(new, name) is None]
-    new = replace(new, **{name: getattr(stored, name) for name in silent if name != "features"})
+    new = replace(new, **{name: getattr(stored, name) for name in silent if name not in _WITH_SEQUENCE})
     kept = set(stored.known_keys) - set(new.known_keys)
     if not kept or new.sequence != stored.sequence:  # stored positions mean nothing on another sequence
         return new

@@ -77,7 +77,7 @@ def test_storing_again_updates_and_never_duplicates():
 def test_a_partial_record_keeps_what_it_is_silent_about():
     store_proteins([LIPASE])
     donor = Feature("ACT_SITE", 7, 7, "Proton donor")
-    partial = Protein("Q00001", "", features=(donor,), known_keys=("ACT_SITE",))
+    partial = Protein("Q00001", LIPASE.sequence, features=(donor,), known_keys=("ACT_SITE",))
     store_proteins(
         [partial], lacking=set(Protein.__struct_fields__) - {"accession", "features", "known_keys"}
     )
@@ -88,11 +88,6 @@ def test_stored_sites_are_not_laid_on_a_changed_sequence():
     store_proteins([LIPASE])
     store_proteins([replace(LIPASE, sequence="MAAHSAKLDE", features=(), known_keys=("MOTIF",))])
     assert (stored()[0].features, stored()[0].known_keys) == ((), ("MOTIF",))
-
-
-def test_a_new_entry_without_a_sequence_is_counted_and_left_out():
-    assert store_proteins([Protein("Q00003", "")]) == {"without_sequence": 1}
-    assert stored() == []
 
 
 def test_simulated_families_say_so():
