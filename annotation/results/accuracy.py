@@ -20,6 +20,11 @@ def begin_evaluation(run: Run, scope: Scope) -> None:
     Evaluation.objects.create(run=run, scope=encode(scope), tally=encode(Tally()))
 
 
+def restart_evaluation(run: Run) -> None:
+    Evaluation.objects.filter(run=run).update(tally=msgspec.msgpack.encode(Tally()))
+    run.family_accuracies.all().delete()
+
+
 def scope_of(run: Run) -> Scope:
     return msgspec.msgpack.decode(Evaluation.objects.values_list("scope", flat=True).get(run=run), type=Scope)
 

@@ -68,10 +68,10 @@ def predictions_by_entry(run: Run, accessions: Iterable[str]) -> dict[str, list[
 
 def annotations_of(run: Run) -> Iterator[tuple[Protein, Annotation]]:
     """Stream a run's results by accession, for export: less the sites that curators overruled."""
-    return drop_overruled(_stream(run))
+    return drop_overruled(stored_annotations(run))
 
 
-def _stream(run: Run) -> Iterator[tuple[Protein, Annotation]]:
+def stored_annotations(run: Run) -> Iterator[tuple[Protein, Annotation]]:
     for accessions in chunks(sorted(run.outcomes.values_list("entry", flat=True)), BATCH):
         outcomes = {outcome.entry_id: outcome for outcome in run.outcomes.filter(entry__in=accessions)}
         predictions = predictions_by_entry(run, accessions)

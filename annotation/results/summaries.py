@@ -25,6 +25,19 @@ class RunSummary(Struct, omit_defaults=True):
     statuses: dict[str, int] = {}  # the proteins predicted so far, by status
     evaluation: Summary | None = None  # of a cross-validation
     model: str = ""  # the name of the model that it trained or applied
+    provisional: tuple[int, int, int] = (0, 0, 0)  # the counts of family steps that a resumed run does again
+
+    def count_families(self, families: int, targets: int, rules: int, provisional: bool = False) -> None:
+        self.families += families
+        self.targets += targets
+        self.rules += rules
+        if provisional:
+            before = self.provisional
+            self.provisional = (before[0] + families, before[1] + targets, before[2] + rules)
+
+    def forget_provisional(self) -> None:
+        families, targets, rules = self.provisional
+        self.count_families(-families, -targets, -rules, provisional=True)
 
     def count(self, statuses: Mapping[str, int], predictions: int) -> None:
         self.statuses = dict(sorted((Counter(self.statuses) + Counter(statuses)).items()))

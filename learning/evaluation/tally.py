@@ -37,6 +37,8 @@ class Scope(Struct, frozen=True):
     """What must be known of all the proteins before any is scored. It bounds the size of a tally."""
 
     settings: Settings
+    proteins: int
+    unreviewed: int  # among them
     families: dict[str, int]  # the large and the listed ones, with their members, largest first
     targets: frozenset[Target]  # the listed ones
 
@@ -44,7 +46,9 @@ class Scope(Struct, frozen=True):
     def of(cls, proteins: Iterable[Protein], settings: Settings) -> "Scope":
         members: Counter[str] = Counter()
         examples: Counter[Target] = Counter()
+        by_review: Counter[bool] = Counter()
         for protein in proteins:
+            by_review[protein.reviewed] += 1
             members.update(protein.interpro or ())
             examples.update({target for target, _ in protein.sites() if target.key in settings.features})
         by_size = sorted(members.items(), key=lambda item: (item[0] not in settings.families, -item[1], item))
@@ -54,7 +58,7 @@ class Scope(Struct, frozen=True):
             if rank < LISTED or size >= LARGE_FAMILY
         }
         targets = heapq.nsmallest(LISTED, examples, key=lambda target: (-examples[target], target))
-        return cls(settings, families, frozenset(targets))
+        return cls(settings, by_review.total(), by_review[False], families, frozenset(targets))
 
 
 class Tally(Struct):
