@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from django.db.models import F, QuerySet
 
@@ -9,6 +10,7 @@ from annotation.formats.ftlines import CURATOR_CHECKED, LANGUAGE_MODEL_ONLY, ft_
 from annotation.formats.gff3 import gff3_header, gff3_lines
 from annotation.formats.ligands import parse_ligand
 from annotation.formats.spreadsheet import tsv_line
+from annotation.models.proteins import Entry
 from annotation.models.reviews import LOCATION, Review, Verdict
 from learning.annotations import Annotation, Site, Status
 from learning.proteins import Protein
@@ -30,32 +32,27 @@ def export(reviews: QuerySet[Review], format: str) -> Iterator[str]:
         verdict__in=(Verdict.ACCEPTED, Verdict.CORRECTED), checksum=F("entry__checksum"), entry__inactive=""
     )
     standing = standing.select_related("entry", "decision").order_by("entry_id", "pk")
-    if format == "locations":
-        yield tsv_line(("protein", "location", "score", *_DECISION))
-        for review in standing.filter(feature=LOCATION).iterator():
-            location = review.corrected_label or review.description
-            yield tsv_line((review.entry_id, location, round(review.score, 4), *_decision(review)))
-        return
-    yield {"tsv": tsv_line(("protein", *_SITE, *_DECISION)), "gff3": gff3_header(_SOURCE), "uniprot": ""}[
-        format
-    ]
-    for entry, of_entry in groupby(
-        standing.exclude(feature=LOCATION).iterator(), lambda review: review.entry
-    ):
-        decided = _distinct(of_entry)
-        sites = tuple(site for site, _ in decided)
-        if format == "uniprot":
-            yield f"AC   {entry.accession};\n{ft_lines(sites, CURATOR_CHECKED)}//\n"
-        elif format == "gff3":
-            annotation = Annotation(entry.accession, Status.PREDICTED, sites)
-            yield "".join(
-                gff3_lines(Protein(entry.accession, entry.sequence), annotation, _SOURCE, CURATOR_CHECKED)
-            )
-        else:
-            for site, review in decided:
-                yield tsv_line(
-                    (entry.accession, *(getattr(site, name) for name in _SITE), *_decision(review))
-                )
+    match format:
+        case "uniprot":
+            for entry, sites in _by_entry(standing):
+                yield f"AC   {entry.accession};\n{ft_lines(sites, CURATOR_CHECKED)}//\n"
+        case "gff3":
+            yield gff3_header(_SOURCE)
+            for entry, sites in _by_entry(standing):
+                protein = Protein(entry.accession, entry.sequence)
+                annotation = Annotation(entry.accession, Status.PREDICTED, tuple(sites))
+                yield "".join(gff3_lines(protein, annotation, _SOURCE, CURATOR_CHECKED))
+        case "tsv":
+            yield tsv_line(("protein", *_SITE, *_DECISION))
+            for entry, sites in _by_entry(standing):
+                for site, review in sites.items():
+                    cells = (getattr(site, name) for name in _SITE)
+                    yield tsv_line((entry.accession, *cells, *_decision(review)))
+        case "locations":
+            yield tsv_line(("protein", "location", "score", *_DECISION))
+            for review in standing.filter(feature=LOCATION).iterator():
+                location = review.corrected_label or review.description
+                yield tsv_line((review.entry_id, location, round(review.score, 4), *_decision(review)))
 
 
 def site_of(review: Review) -> Site:
@@ -77,22 +74,16 @@ def site_of(review: Review) -> Site:
     )
 
 
-def _distinct(reviews: Iterator[Review]) -> list[tuple[Site, Review]]:
-    """In sequence order. A correction can land on a site that was accepted too."""
-    sites = ((site_of(review), review) for review in reviews)
-    by_place = {(site.start, site.end, site.target): (site, review) for site, review in sites}
-    return [by_place[place] for place in sorted(by_place)]
+def _by_entry(reviews: QuerySet[Review]) -> Iterator[tuple[Entry, dict[Site, Review]]]:
+    """Each entry's sites in sequence order, and each once: a correction can land on an accepted site."""
+    for entry, of_entry in groupby(reviews.exclude(feature=LOCATION).iterator(), attrgetter("entry")):
+        sites = ((site_of(review), review) for review in of_entry)
+        by_place = {(site.start, site.end, site.target): (site, review) for site, review in sites}
+        yield entry, dict(by_place[place] for place in sorted(by_place))
 
 
 def _decision(review: Review) -> tuple[object, ...]:
     made = review.decision
+    who_when_why = (made.curator, made.created.date(), made.reason)
     note = LANGUAGE_MODEL_ONLY if review.language_model_only else ""
-    return (
-        CURATOR_CHECKED,
-        review.verdict,
-        made.curator,
-        made.created.date(),
-        made.reason,
-        review.checksum,
-        note,
-    )
+    return CURATOR_CHECKED, review.verdict, *who_when_why, review.checksum, note

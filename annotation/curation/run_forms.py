@@ -86,7 +86,7 @@ class TrainingForm(RunForm):
         required=False,
         min_value=0,
         max_value=1,
-        help_text=f"If empty, training chooses one for each feature; for rules alone, {sites.RULES_THRESHOLD:.2f}.",
+        help_text=f"If empty, one is chosen for each feature; for rules alone, {sites.RULES_THRESHOLD:.2f}.",
     )
     seed = _seed()
     include_unreviewed = forms.BooleanField(
