@@ -100,7 +100,8 @@ def _exp2(x: np.float32) -> np.float32:
     power = np.float32(0.01353417) * rest + np.float32(0.05201146)
     power = (power * rest + np.float32(0.24144275)) * rest + np.float32(0.69300383)
     power = power * rest + np.float32(1.00000259)
-    return power * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+    scale: np.float32 = np.int32((np.int32(whole) + 127) << 23).view(np.float32)  # 2 ** whole, from its bits
+    return np.float32(power * scale)
 
 
 def _define_multiply_tile(_: Any, left: Any, right: Any, result: Any, row: Any, depth: Any) -> Any:

@@ -42,7 +42,8 @@ class ArrayCache:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             np.save(draft, array, allow_pickle=False)
-            draft.replace(self._folder / f"{PREFIX}{key}.npy")
+            with suppress(FileNotFoundError):  # another process has trimmed it away already
+                draft.replace(self._folder / f"{PREFIX}{key}.npy")
         except OSError as error:
             logger.warning("Embeddings are no longer cached: %s", error)
             self._writable = False

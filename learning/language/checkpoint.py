@@ -48,6 +48,8 @@ def find_checkpoint(model: str) -> Checkpoint:
         raise Refusal(f"A language model's folder must hold {', '.join(FILES)}: {error}") from error
     except (msgspec.DecodeError, UnicodeError) as error:
         raise Refusal(f"{model} is not an ESM-2 model: {error}") from error
+    if not {"<cls>", "<eos>", "<pad>", "X"} <= set(vocabulary):
+        raise Refusal(f"{model} is not an ESM-2 model: its {VOCABULARY} has other tokens.")
     return Checkpoint(config, vocabulary, paths[WEIGHTS], fingerprint)
 
 

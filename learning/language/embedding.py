@@ -1,7 +1,8 @@
 """Sequences of any length to vectors: a row per residue, or a few pooled rows per protein."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from functools import cached_property
 from itertools import pairwise
 from math import ceil
@@ -86,17 +87,19 @@ class Embedder:
             keys = {sequence: f"{self.fingerprint}-{kind}-{checksum(sequence)}" for sequence in chunk}
             cached = {sequence: self._cache.get(key) for sequence, key in keys.items()} if self._cache else {}
             found = {sequence: array for sequence, array in cached.items() if array is not None}
-            for finished in self._compute([sequence for sequence in keys if sequence not in found]):
-                for sequence, residues in finished.items():
-                    found[sequence] = reduce(residues)
-                    if self._cache:
-                        self._cache.put(keys[sequence], found[sequence])
-                progress(done + len(found), len(sequences))
+            missing = [sequence for sequence in keys if sequence not in found]
+            with closing(self._compute(missing)) as steps:  # so that cancelling stops the threads
+                for finished in steps:
+                    for sequence, residues in finished.items():
+                        found[sequence] = reduce(residues)
+                        if self._cache:
+                            self._cache.put(keys[sequence], found[sequence])
+                    progress(done + len(found), len(sequences))
             done += len(chunk)
             progress(done, len(sequences))
             yield from (found[sequence] for sequence in chunk)
 
-    def _compute(self, sequences: list[str]) -> Iterator[dict[str, Floats]]:
+    def _compute(self, sequences: list[str]) -> Generator[dict[str, Floats], None, None]:
         """After each window, the sequences that it completes."""
         if not sequences:
             return

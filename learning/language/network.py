@@ -7,6 +7,7 @@ the softmax stay in float32, which keeps the result close to that of a float32 m
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -58,10 +59,15 @@ def single_threaded() -> Iterator[int]:
 
 class Network:
     def __init__(
-        self, checkpoint: Checkpoint, device: str = "", precision: torch.dtype | None = None
+        self,
+        checkpoint: Checkpoint,
+        device: str = "",
+        precision: torch.dtype | None = None,
+        batch_tokens: int = 0,
     ) -> None:
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.precision = precision or fastest_precision(self.device)
+        self._batch_tokens = batch_tokens or (0 if self.device.type == "cpu" else GPU_BATCH)
         self._config = checkpoint.config
         self._tokens = {token: number for number, token in enumerate(checkpoint.vocabulary)}
         try:
@@ -71,7 +77,7 @@ class Network:
         except (SafetensorError, KeyError) as error:
             raise Refusal(f"{checkpoint.weights} does not hold the weights of ESM-2: {error}") from error
         size = self._config.hidden_size // self._config.num_attention_heads
-        self._own_attention = self.device.type == "cpu" and size % ROWS == 0
+        self._own_attention = not self._batch_tokens and size % ROWS == 0
         angles = torch.outer(torch.arange(WINDOW + 2), 10_000 ** (-torch.arange(0, size, 2) / size))
         self._cos, self._sin = angles.cos().to(self.device), angles.sin().to(self.device)
 
@@ -107,12 +113,13 @@ class Network:
         at a time, and a result depends neither on the other windows nor on the number of threads.
         """
         batches: list[list[str]] = []
-        room = 0 if self.device.type == "cpu" else GPU_BATCH
         for window in sorted(windows, key=len, reverse=True):
-            if not batches or (len(batches[-1]) + 1) * (len(batches[-1][0]) + PADDING) > room:
+            if not batches or (len(batches[-1]) + 1) * (len(batches[-1][0]) + PADDING) > self._batch_tokens:
                 batches.append([])
             batches[-1].append(window)
-        with single_threaded() as threads, ThreadPoolExecutor(1 if room else threads) as pool:
+        with single_threaded() as threads:
+            workers = 1 if self._batch_tokens else threads
+            pool = ThreadPoolExecutor(workers, initializer=partial(torch.set_num_threads, 1))
             try:
                 for batch, results in zip(batches, pool.map(self._embed_batch, batches), strict=True):
                     yield from zip(batch, results, strict=True)
@@ -142,7 +149,7 @@ class Network:
         return functional.linear(state.to(self.precision), *affine)
 
     def _attend(self, projections: Tensor, lengths: list[int]) -> Tensor:
-        split = projections.unflatten(-1, (3, self._config.num_attention_heads, -1))
+        split = torch.unflatten(projections, -1, (3, self._config.num_attention_heads, -1))
         if self._own_attention:
             mixed = attend(split[0].float().numpy(), lengths[0], self._cos.numpy(), self._sin.numpy())
             return torch.from_numpy(mixed)[None].flatten(2)
