@@ -104,6 +104,8 @@ def json_records(source: Source) -> Iterator[Any]:
                 opens = event in ("start_map", "start_array")
                 if opens:
                     value = {} if event == "start_map" else []
+                elif event == "string":
+                    value = value.replace("\0", "")  # no database stores it
                 if not open_values:
                     has_results = False
                 elif isinstance(parent := open_values[-1], dict):

@@ -14,6 +14,7 @@ UNNAMED = "sequence"
 _UNIPROT_ID = re.compile(r"(sp|tr)\|([A-Z0-9]{6,10}(?:-\d+)?)\|([^|]*)")
 _FIELD = re.compile(r"(?:^| )(OS|OX|GN|PE|SV)=")
 _COMMENT = re.compile(r"^[;#].*", re.MULTILINE)
+_QUOTED_HEADER = re.compile(r'^"(>.*)"[ \t]*$', re.MULTILINE)  # as a spreadsheet saves one with a comma
 _HEADER = re.compile(r"\n[ \t\ufeff]*>")  # joined files keep their byte order marks
 
 
@@ -21,6 +22,8 @@ def read_fasta(source: Source) -> Iterator[Record | Problem]:
     """One record for each header. A record that cannot be predicted is kept, marked as unusable."""
     line = 0
     for number, piece in enumerate(source.pieces("\n>")):
+        if '">' in piece:
+            piece = _QUOTED_HEADER.sub(r"\1", piece)
         before, *texts = _HEADER.split(piece if number else "\n" + piece)
         if _COMMENT.sub("", before).strip():
             protein = _protein(UNNAMED, before)

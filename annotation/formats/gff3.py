@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from annotation.formats.ftlines import AUTOMATIC
 from learning.annotations import Annotation, Site
 from learning.proteins import Protein
 
@@ -24,13 +25,15 @@ def gff3_header(model: str) -> str:
     return f"##gff-version 3\n# sitepred model {_escape(model)}\n"
 
 
-def gff3_lines(protein: Protein, annotation: Annotation, model: str) -> Iterator[str]:
+def gff3_lines(
+    protein: Protein, annotation: Annotation, model: str, evidence: str = AUTOMATIC
+) -> Iterator[str]:
     if not annotation.sites:
         return
     seqid = quote(protein.accession, safe=":^*$@!+?|").replace("~", "%7E")
     yield f"##sequence-region {seqid} 1 {len(protein.sequence)}\n"
     for number, site in enumerate(annotation.sites, 1):
-        attributes = _attributes(site, f"{protein.accession}:site{number}", model)
+        attributes = _attributes(site, f"{protein.accession}:site{number}", model, evidence)
         kind, places = _TYPES[site.feature], [(site.start, site.end)]
         if site.feature == "DISULFID":
             places = [(position, position) for position in sorted({site.start, site.end})]
@@ -39,7 +42,7 @@ def gff3_lines(protein: Protein, annotation: Annotation, model: str) -> Iterator
     yield "###\n"
 
 
-def _attributes(site: Site, identifier: str, model: str) -> str:
+def _attributes(site: Site, identifier: str, model: str, evidence: str) -> str:
     attributes = {
         "ID": identifier,
         "Name": site.feature,
@@ -50,6 +53,7 @@ def _attributes(site: Site, identifier: str, model: str) -> str:
         "family": site.rule.family if site.rule else "",
         "template": site.template.accession if site.template else "",
         "language_model_only": "true" if site.language_model_only else "",
+        "evidence": evidence,
         "model": model,
     }
     return ";".join(f"{name}={_escape(value)}" for name, value in attributes.items() if value)

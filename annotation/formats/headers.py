@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
@@ -22,7 +23,7 @@ class Header(Struct, frozen=True):
 
 def column_name(label: str) -> str:
     """Lower case, letters and digits only: "Active site" is "activesite"."""
-    return re.sub(r"[\W_]+", "", label.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", label).casefold())
 
 
 def find_header(lines: Sequence[str], wanted: Collection[str]) -> Header | None:

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from annotation.formats.fasta import accession_of
+from annotation.formats.kinds import HIT_ROW
 from annotation.formats.sources import Report, Source
+from annotation.formats.tables import read_rows, whole_number
 
 _STANDARD_FIELDS = (
     r"query.*, subject.*, % identity, alignment length, mismatches, gap opens, "
@@ -36,30 +38,33 @@ class Pssm(Struct, frozen=True):
 
 def read_hits(source: Source, report: Report) -> Iterator[Hit]:
     """BLAST's and DIAMOND's output formats 6 and 7, which begin with the twelve standard columns."""
+    if "# Fields:" in source.head and not re.search(_STANDARD_FIELDS, source.head):
+        raise source.refusal("does not begin with the twelve standard columns: use -outfmt 6")
+    first = HIT_ROW.search(source.head)
+    lines = ("" if line.startswith("# ") else line for line in source.lines())
     started = False
-    for number, line in enumerate(source.lines(), 1):
-        if line.startswith("# Fields:") and not re.search(_STANDARD_FIELDS, line):
-            raise source.refusal("does not begin with the twelve standard columns: use -outfmt 6")
-        if line.startswith("#") or not line.strip():
-            continue
-        cells = [cell.strip() for cell in line.split("\t")]
+    for line, cells in read_rows(source, lines, first[1] if first else "\t"):
         try:
             hit = _hit(cells)
         except (ValueError, IndexError):
-            if started or len(cells) < 12 or any(map(str.isdigit, cells)):  # users add a header
-                report(source.broken_line(number, "the row lacks the twelve standard columns", cells[0]))
+            if started or any(map(str.isdigit, cells)):  # users add a header
+                report(source.broken_line(line, "the row lacks the twelve standard columns", cells[0]))
         else:
             started = True
             yield hit
 
 
 def _hit(cells: list[str]) -> Hit:
-    identity, evalue, bits = (float(cells[column].replace(",", ".")) for column in (2, 10, 11))
+    identity, evalue = (float(cells[column].replace(",", ".")) for column in (2, 10))
+    # A bit score has one decimal at most, so three digits after a separator are thousands.
+    bits = float(re.sub(r"[,. ](?=\d{3}(?![\de]))", "", cells[11].lower()).replace(",", "."))
     if not (0 <= identity <= 100 and 0 <= evalue < math.inf and math.isfinite(bits)):
         raise ValueError
     # NCBI's copy of Swiss-Prot adds a version to the accession.
     subject = re.sub(r"^((?:sp|tr)\|\w+)\.\d+\|", r"\1|", cells[1])
-    return Hit(accession_of(cells[0]), accession_of(subject), identity / 100, int(cells[3]), evalue, bits)
+    return Hit(
+        accession_of(cells[0]), accession_of(subject), identity / 100, whole_number(cells[3]), evalue, bits
+    )
 
 
 def read_pssm(source: Source) -> Pssm:

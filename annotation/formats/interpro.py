@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from annotation.formats.sources import Report, Source
-from annotation.formats.tables import matching_lines, read_rows
+from annotation.formats.tables import Table, matching_lines
 
+_LIST_COLUMNS = ("entryac", "entrytype", "entryname")
 _ENTRY = re.compile(r"IPR\d{6}")
-_FIRST_ENTRY = re.compile(r'IPR\d{6}"? *([\t,;|])')
 _BRANCH = re.compile(r"((?:--)*)(IPR\d{6})::(.*?)::.*")
 _MAPPING = re.compile(r"InterPro:(IPR\d{6}) .*; (GO:\d{7})")
 
@@ -21,14 +21,16 @@ class InterProName(Struct, frozen=True, gc=False):
 
 
 def read_entry_list(source: Source, report: Report) -> Iterator[InterProName]:
-    first = _FIRST_ENTRY.search(source.head)
-    started = False
-    for line, cells in read_rows(source, source.lines(), first[1] if first else "\t"):
-        if _ENTRY.fullmatch(cells[0]) and len(cells) >= 3 and all(cells[:3]):
-            started = True
-            yield InterProName(*cells[:3])
-        elif started:
-            report(source.broken_line(line, "the row is not an accession, a type and a name"))
+    table = Table(source, ["entryac"])
+    columns = [table.names.index(name) for name in _LIST_COLUMNS if name in table.names]
+    if len(columns) < len(_LIST_COLUMNS):
+        raise source.refusal("lacks one of the columns ENTRY_AC, ENTRY_TYPE and ENTRY_NAME")
+    for line, cells in table:
+        accession, type_, name = (cells[column] for column in columns)
+        if _ENTRY.fullmatch(accession) and type_ and name:
+            yield InterProName(accession, type_, name)
+        else:
+            report(source.broken_line(line, "the row lacks its accession, type or name", accession))
 
 
 def read_hierarchy(source: Source, report: Report) -> Iterator[tuple[str, str, str]]:

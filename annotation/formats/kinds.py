@@ -39,6 +39,9 @@ INTERPROSCAN_KINDS = (
     Kind.INTERPROSCAN_GFF3,
 )
 
+# Two ids and ten numbers; the group is what separates them.
+HIT_ROW = re.compile(r'^[^\t,;\n]+([\t,;])[^\t,;\n]+(?:\1[\d.,eE+" -]{1,30}){10}', re.MULTILINE)
+
 _XML = r"(?s)\A(?=<).{0,2000}?<(\w+:)?"
 _JSON = r"(?s)\A[\[{].*?"
 
@@ -47,8 +50,8 @@ _SIGNS: tuple[tuple[str, Kind | str], ...] = (
     (r"\A%PDF", "is a PDF document: save its content as plain text"),
     (r"\A\{\\rtf", "is rich text (RTF): save it as plain text"),
     (r"\A.{0,8}\x11.{0,4}\x1a", "is an old Excel or Word document: save it as .xlsx or as plain text"),
-    (r"\x00", "is a binary file of an unknown kind"),
-    (r"\A([;#].*\n\s*)*>", Kind.FASTA),
+    (r"\x00", "holds NUL characters: it is a binary file, or damaged"),
+    (r'\A([;#].*\n\s*)*"?>', Kind.FASTA),
     (r"\AID +\S+ +\w+;.* AA\.", Kind.FLAT_FILE),
     (_XML + r"(?i:!doctype html|html|head|body)\b", "is an HTML page, probably the error page of a download"),
     (_XML + r"(protein-matches|results)[\s>]", Kind.INTERPROSCAN_XML),
@@ -66,7 +69,6 @@ _SIGNS: tuple[tuple[str, Kind | str], ...] = (
     (r"(?m)^format-version:|^\[Term\]", Kind.OBO),
     (r"(?m)^InterPro:IPR\d+ .*> GO:", Kind.INTERPRO2GO),
     (r"\AIPR\d+::", Kind.HIERARCHY),
-    (r"(?mi)ENTRY[_ ]AC\W+ENTRY[_ ]TYPE|\AIPR\d+\t\w+\t", Kind.ENTRY_LIST),
     (r"(?m)^AC   SL-\d+|^Name: +subcell\.txt", Kind.SUBCELL),
     (r"\A\d+\t\|\t", "is one file of NCBI's taxdump: give the whole archive, taxdump.tar.gz"),
     (r"(?m)^\S+\t[^\t\n]+\t(polypeptide|protein_match)\t|^##interproscan-version", Kind.INTERPROSCAN_GFF3),
@@ -77,7 +79,6 @@ _SIGNS: tuple[tuple[str, Kind | str], ...] = (
     (r"\A##gff-version", "is GFF, but not InterProScan's"),
     (r'(?m)^[^\t\n]{1,1000}?[\t,;][" ]*[0-9a-fA-F]{32}[" ]*[\t,;][" ]*\d', Kind.INTERPROSCAN_TSV),
     (r"(?m)^Last position-specific scoring matrix", Kind.PSSM),
-    (r"(?m)^# (BLASTP|PSIBLAST|DIAMOND)|^\S+\t\S+(\t *[\d.,eE+-]+){10}\s", Kind.HITS),
 )
 
 
@@ -89,12 +90,16 @@ def tell_kind(head: str) -> Kind | str:
     for pattern, kind in _SIGNS:
         if re.search(pattern, head):
             return kind
-    if header := find_header(head.split("\n"), ACCESSION_COLUMNS + PROTEIN_COLUMNS):
+    if header := find_header(head.split("\n"), (*ACCESSION_COLUMNS, *PROTEIN_COLUMNS, "entryac")):
         names = set(header.names)
+        if "entryac" in names:
+            return Kind.ENTRY_LIST
         if names.intersection(LABEL_COLUMNS):
             return Kind.LABELS
         if "sequence" in names or names.intersection(ACCESSION_COLUMNS):
             return Kind.UNIPROT_TABLE
+    if HIT_ROW.search(head) or head.startswith(("# BLASTP", "# PSIBLAST", "# DIAMOND")):
+        return Kind.HITS
     if _is_bare_sequence(head):
         return Kind.FASTA
     if re.search(r"(?m)^ID   \S+ +\w+;.* AA\.", head):

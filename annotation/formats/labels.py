@@ -1,5 +1,6 @@
 """A table of proteins with their known subcellular location."""
 
+import unicodedata
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -28,15 +29,21 @@ def read_labels(source: Source, report: Report) -> Iterator[Labelled]:
     spellings: dict[str, str] = {}
     for line, cells in table:
         name, location, typed, families = ("" if column is None else cells[column] for column in columns)
-        sequence, note, usable = clean_sequence(typed) if typed else ("", "", True)
-        if any(cells[len(table.names) :]):
-            report(source.problem(line, "the row has more cells than the header", name))
-        elif not (name and location):
-            report(source.problem(line, "the row lacks its protein or its location", name))
-        elif not usable:
-            report(source.problem(line, note, name))
+        try:
+            table.check_width(cells)
+            if not (name and location):
+                raise ValueError("the row lacks its protein or its location")
+            protein = _protein(name, typed, None if columns[3] is None else families)
+        except ValueError as error:
+            report(source.broken_line(line, str(error), name))
         else:
-            interpro = None if columns[3] is None else interpro_entries(families)
-            protein = Protein(accession_of(name), sequence, interpro=interpro, known_keys=(), note=note)
-            location = " ".join(location.split())
+            location = " ".join(unicodedata.normalize("NFKC", location).split()).rstrip(".")
             yield Labelled(protein, spellings.setdefault(location.casefold(), location))
+
+
+def _protein(name: str, typed: str, families: str | None) -> Protein:
+    sequence, note, usable = clean_sequence(typed) if typed else ("", "", True)
+    if not usable:
+        raise ValueError(note)
+    interpro = None if families is None else interpro_entries(families)
+    return Protein(accession_of(name), sequence, interpro=interpro, known_keys=(), note=note)

@@ -1,6 +1,7 @@
 """Output files that appear whole or not at all."""
 
 import errno
+import io
 import secrets
 import shutil
 import sys
@@ -18,6 +19,8 @@ from learning.errors import Refusal
 def open_output(path: str | Path | None) -> Iterator[TextIO]:
     """Standard output for None or "-", or else a file, compressed if its name says so."""
     if path is None or str(path) == "-":
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # as in a file, whatever the locale
         yield sys.stdout
         return
     opened = False
@@ -25,7 +28,7 @@ def open_output(path: str | Path | None) -> Iterator[TextIO]:
         with ExitStack() as stack:
             target = Path(path)
             if target.is_file() or not target.exists():  # a device or a pipe cannot be replaced
-                target = stack.enter_context(_draft_of(target))
+                target = stack.enter_context(draft_of(target))
             file = stack.enter_context(xopen(target, "wt", threads=0, newline="\n"))
             opened = True
             yield file
@@ -36,7 +39,8 @@ def open_output(path: str | Path | None) -> Iterator[TextIO]:
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
+def draft_of(path: Path) -> Iterator[Path]:
+    """Yield a file to fill, then put it in the path's place."""
     real = path.resolve()  # a symbolic link stays one
     draft = real.with_name(f".{secrets.token_hex(8)}.part{path.suffix}")
     try:

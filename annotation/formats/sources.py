@@ -69,6 +69,8 @@ class Source:
     def _read(self, text: IO[str]) -> Iterator[str]:
         tail = ""
         while block := text.read(_BLOCK):
+            if tail and "\0" in block:  # in the first block, it tells the file's kind
+                raise self.refusal("is damaged: it holds NUL characters")
             tail = (tail + block[-200:])[-200:]
             if _STREAM_ERROR in tail:
                 raise self.refusal("is truncated: it ends in an error message of UniProt's server")

@@ -31,6 +31,11 @@ class Table:
         """The index of the first of these columns that the table has."""
         return next((self.names.index(name) for name in names if name in self.names), None)
 
+    def check_width(self, cells: list[str]) -> None:
+        """Raise ValueError for a row whose cells have shifted."""
+        if any(cells[len(self.names) :]):
+            raise ValueError(f"the row has {len(cells)} cells, but the header has {len(self.names)}")
+
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number. A short row is filled up, as editors trim empty cells."""
         width = len(self.names)
@@ -50,10 +55,10 @@ def read_rows(
     line = lines_before + 1
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = [cell.strip().replace("\xa0", " ") for cell in row]
             if lines_before + reader.line_num > line and any(_holds_rows(cell, separator) for cell in row):
                 raise source.refusal(f"has a quotation mark on line {line} that is not closed")
-            if any(cells[1:]) or (any(cells) and not cells[0].startswith("#")):
+            if any(cells[1:]) or (any(cells) and not cells[0].startswith(("#", "```"))):
                 yield line, cells
             line = lines_before + reader.line_num + 1
     except csv.Error as error:
@@ -63,6 +68,14 @@ def read_rows(
 def _holds_rows(cell: str, separator: str) -> bool:
     """A quoted cell may hold line breaks, but one that holds whole rows comes from a stray quote."""
     return cell.endswith("\n") or (separator == "\t" and "\t" in cell.partition("\n")[2])
+
+
+def whole_number(cell: str) -> int:
+    """A spreadsheet may have given it thousands separators or decimals. Raises ValueError."""
+    match = re.fullmatch(r"(\d{1,9}|\d{1,3}(?:[,.'\s]\d{3})+)(?:[.,]00?)?", cell)
+    if match is None:
+        raise ValueError(f"{cell[:40]!r} is not a whole number")
+    return int(re.sub(r"\D", "", match[1]))
 
 
 def matching_lines(

@@ -148,7 +148,7 @@ def read_json(source: Source) -> Iterator[Record | Problem]:
     for number, value in enumerate(json_records(source), 1):
         fields = value.get("to", value) if isinstance(value, dict) else value
         try:
-            entry = msgspec.convert(fields, _Entry)
+            entry = msgspec.convert(fields, _Entry, strict=False)
             if reason := entry.inactive_reason:
                 cause = f"the entry is inactive: {reason}"
                 yield Problem(source.name, 0, cause, entry.primary_accession, inactive=True)

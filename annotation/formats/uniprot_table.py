@@ -3,6 +3,8 @@
 import datetime
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 
 from annotation.formats import entries
 from annotation.formats.entries import Record
@@ -10,7 +12,7 @@ from annotation.formats.features import KEY_NAMES, make_feature, modernize, old_
 from annotation.formats.headers import ACCESSION_COLUMNS, PROTEIN_COLUMNS, column_name
 from annotation.formats.sequences import clean_sequence
 from annotation.formats.sources import Problem, Source
-from annotation.formats.tables import Table
+from annotation.formats.tables import Table, whole_number
 from annotation.formats.taxa import parse_lineage
 from learning.proteins import FEATURE_KEYS, Feature, Protein
 
@@ -52,6 +54,7 @@ _OLD_FEATURE = re.compile(rf"(?:^|; +)({_KEYS}) ([<>?\d]+) ([<>?\d]+) ?")
 _OTHER_NAMES = re.compile(r" \((?!NAD|[AG][DT]P[)-]|[a-z-]+\))| \[(?:Cleaved into|Includes):")
 _UNIPROT_ACCESSION = re.compile(r"([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})(-\d+)?")
 _AUTOMATIC = ("ECO:0000256", "ECO:0000259", "ECO:0000313", "ECO:0008006")
+_DATE_FORMS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _STATUSES = {
     **dict.fromkeys(("reviewed", "swissprot", "true", "yes", "1"), True),
     **dict.fromkeys(("unreviewed", "trembl", "false", "no", "0"), False),
@@ -76,8 +79,7 @@ def read_table(source: Source) -> Iterator[Record | Problem]:
             yield Problem(source.name, line, f"the entry is inactive: {row['name']}", row["accession"], True)
             continue
         try:
-            if any(cells[len(table.names) :]):
-                raise ValueError(f"the row has {len(cells)} cells, but the header has {len(table.names)}")
+            table.check_width(cells)
             protein = _protein(row, known_keys)
             yield Record(protein, line, updated=_date(row.get("updated", "")), lacking=lacking)
         except entries.RECORD_ERRORS as error:
@@ -100,7 +102,7 @@ def _protein(row: dict[str, str], known_keys: tuple[str, ...]) -> Protein:
     sequence, note, usable = clean_sequence(row["sequence"])
     if not sequence:
         raise ValueError(note)
-    entries.check_entry(row["accession"], sequence, _number(row["length"]) if get("length") else None)
+    entries.check_entry(row["accession"], sequence, whole_number(row["length"]) if get("length") else None)
     features = modernize((each for key in KEY_NAMES for each in _features(get(key, ""))), len(sequence))
     signature_cells = [row[database] for database in entries.SIGNATURE_DATABASES if database in row]
     signatures = map(entries.signature_accession, re.split(r"[;,\s\"]+", " ".join(signature_cells)))
@@ -115,7 +117,7 @@ def _protein(row: dict[str, str], known_keys: tuple[str, ...]) -> Protein:
         fragment=get("fragment", "").lower() not in ("", "no", "false", "0")
         or "(Fragment" in get("name", ""),
         organism=entries.organism_name(get("organism", "")),
-        taxon_id=entries.taxon_id(_number(row["taxon_id"])) if get("taxon_id") else None,
+        taxon_id=entries.taxon_id(whole_number(row["taxon_id"])) if get("taxon_id") else None,
         lineage=parse_lineage(get("lineage", "")) or None,
         interpro=interpro_entries(row["InterPro"]) if "InterPro" in row else None,
         signatures=tuple(sorted(set(signatures) - {""})) if row.keys() >= _MAIN_DATABASES else None,
@@ -132,7 +134,10 @@ def _protein(row: dict[str, str], known_keys: tuple[str, ...]) -> Protein:
 
 
 def interpro_entries(cell: str) -> tuple[str, ...]:
-    return tuple(sorted(set(re.findall(r"(?:SIM_)?IPR\d+", cell.upper()))))
+    found = set(re.findall(r"(?:SIM_)?IPR\d+", cell.upper()))
+    if not found and column_name(cell) not in ("", "na", "nan", "none", "null"):
+        raise ValueError(f"{cell[:40]!r} holds no InterPro accession, such as IPR000941")
+    return tuple(sorted(found))
 
 
 def _features(cell: str) -> Iterator[Feature]:
@@ -169,17 +174,14 @@ def _is_reviewed(row: dict[str, str], features: tuple[Feature, ...], known_keys:
     return bool(codes) and not any(code.startswith(_AUTOMATIC) for code in codes)
 
 
-def _number(cell: str) -> int:
-    """A whole number, which a spreadsheet may have given thousands separators or decimals."""
-    match = re.fullmatch(r"(\d{1,9}|\d{1,3}(?:[,.'\s]\d{3})+)(?:[.,]00?)?", cell)
-    if match is None:
-        raise ValueError(f"{cell[:40]!r} is not a whole number")
-    return int(re.sub(r"\D", "", match[1]))
-
-
+@lru_cache(maxsize=4096)
 def _date(cell: str) -> datetime.date | None:
-    """A date that a spreadsheet has rewritten, such as 01/02/2009, is ambiguous, and so unknown."""
-    try:
-        return datetime.date.fromisoformat(cell[:10])
-    except ValueError:
-        return None
+    """A spreadsheet may have rewritten it. One with two readings, such as 01/02/2009, is unknown."""
+    if re.fullmatch(r"[2-7][0-9]{4}", cell):  # Excel counts days
+        return datetime.date(1899, 12, 30) + datetime.timedelta(int(cell))
+    words = " ".join(re.findall(r"\w+", cell)[:3])
+    readings = set()
+    for form in _DATE_FORMS if cell else ():
+        with suppress(ValueError):
+            readings.add(datetime.datetime.strptime(words, form).date())
+    return readings.pop() if len(readings) == 1 else None

@@ -8,7 +8,7 @@ from Bio.SeqUtils.CheckSum import crc64
 
 from annotation.formats.entries import Record
 from annotation.formats.flatfile import MONTHS
-from annotation.formats.ftlines import AUTOMATIC, feature_lines, ft_lines, wrap
+from annotation.formats.ftlines import feature_lines, ft_lines, wrap
 from learning.annotations import Annotation, Site
 from learning.proteins import FEATURE_KEYS, Feature, Protein
 
@@ -17,7 +17,9 @@ _UNKNOWN_WEIGHT = 128.0  # of an average amino acid, for X and the ambiguous cod
 _AFTER_COMMENTS = re.compile(r"^(?:CC   -----|(?:DR|PE|KW|FT|SQ)   )", re.MULTILINE)
 
 
-def annotated_entry(protein: Protein, annotation: Annotation, model: str, original: Record | None) -> str:
+def annotated_entry(
+    protein: Protein, annotation: Annotation, model: str, original: Record | None, evidence: str
+) -> str:
     """The original entry, or else a minimal one, with the predictions that it does not have already."""
     curated = (original.protein if original else protein).features
     text = original.text if original else "".join(_minimal_entry(protein))
@@ -25,9 +27,9 @@ def annotated_entry(protein: Protein, annotation: Annotation, model: str, origin
     if original and not sites:
         return text
     added = f"{len(sites)} feature{'s' * (len(sites) != 1)}"
-    caution = wrap("CC       ", f"CAUTION: sitepred model {model} added {added} with evidence {AUTOMATIC}.")
+    caution = wrap("CC       ", f"CAUTION: sitepred model {model} added {added} with evidence {evidence}.")
     head, mark, rest = text.partition("\nSQ   ")
-    text = f"{head}\n{ft_lines(sites)}{mark[1:]}{rest}"
+    text = f"{head}\n{ft_lines(sites, evidence)}{mark[1:]}{rest}"
     return _AFTER_COMMENTS.sub(lambda match: "CC   -!- " + caution[9:] + match[0], text, count=1)
 
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from annotation.formats.entries import Record
-from annotation.formats.ftlines import LANGUAGE_MODEL_ONLY
+from annotation.formats.ftlines import AUTOMATIC, LANGUAGE_MODEL_ONLY
 from annotation.formats.gff3 import gff3_header, gff3_lines
 from annotation.formats.queries import Skipped
 from annotation.formats.spreadsheet import tsv_cell, tsv_line
@@ -30,7 +30,12 @@ _repeated_cell = lru_cache(maxsize=4096)(tsv_cell)
 
 
 def write_results(
-    out: TextIO, format: str, results: Results, model: str, texts: dict[str, Record] | None = None
+    out: TextIO,
+    format: str,
+    results: Results,
+    model: str,
+    texts: dict[str, Record] | None = None,
+    evidence: str = AUTOMATIC,
 ) -> None:
     """`texts` holds the flat-file entries that the proteins came from; each is taken out once written."""
     match format:
@@ -42,7 +47,7 @@ def write_results(
         case "gff3":
             out.write(gff3_header(model))
             for protein, annotation in results:
-                out.writelines(gff3_lines(protein, annotation, model))
+                out.writelines(gff3_lines(protein, annotation, model, evidence))
         case "json":
             _write_json(out, results, model)
         case "uniprot":
@@ -51,7 +56,7 @@ def write_results(
             for protein, annotation in results:
                 original = texts.pop(protein.accession, None) if texts else None
                 if original or protein.usable:
-                    out.write(annotated_entry(protein, annotation, model, original))
+                    out.write(annotated_entry(protein, annotation, model, original, evidence))
         case _:
             raise Refusal(f"There is no format {format!r}: choose one of {', '.join(FORMATS)}.")
 
