@@ -6,28 +6,41 @@ from pathlib import Path
 import environ
 import platformdirs
 
+from learning.errors import Refusal
 from sitepred_web.secret import secret_key
 
 env = environ.Env()
+
+
+def _number(name: str, default: int, least: int = 1) -> int:
+    text = env.str(name, "").strip() or str(default)
+    if not text.isdecimal() or int(text) < least:
+        raise Refusal(f"{name} must be a whole number from {least} up, not {text!r}.")
+    return int(text)
+
 
 # Storage and jobs
 
 DATA_DIR = Path(env.str("SITEPRED_DATA_DIR", "") or platformdirs.user_data_dir("sitepred"))
 DATA_DIR = DATA_DIR.expanduser().absolute()
 
-_database = env.db_url_config(env.str("DATABASE_URL", "") or "sqlite://")
-if "sqlite" in _database["ENGINE"]:
-    if not env.str("DATABASE_URL", ""):
-        _database["NAME"] = DATA_DIR / "sitepred.sqlite3"
-    _database["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}  # a file, which threads can share
-    _database["OPTIONS"] = {
-        # A deferred transaction that goes on to write fails at once if another has written meanwhile.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-    }
-else:
+if _database_url := env.str("DATABASE_URL", ""):
+    if not _database_url.startswith(("postgres://", "postgresql://")):
+        raise Refusal("DATABASE_URL must read postgres://USER:PASSWORD@HOST/NAME. Unset it to use SQLite.")
+    _database = env.db_url_config(_database_url)
     _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+else:
+    _database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "sitepred.sqlite3",
+        "TEST": {"NAME": DATA_DIR / "test.sqlite3"},  # a file, which threads can share
+        "OPTIONS": {
+            # A deferred transaction that goes on to write fails at once if another has written meanwhile.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -41,8 +54,8 @@ CACHES = {
 }
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
-WORKERS = env.int("SITEPRED_WORKERS", 0)  # 0: one per core
-LEASE_SECONDS = env.float("SITEPRED_LEASE_SECONDS", 60)
+WORKERS = _number("SITEPRED_WORKERS", 0, least=0)  # 0: one per core
+LEASE_SECONDS = _number("SITEPRED_LEASE_SECONDS", 60, least=2)
 UNIPROT_URL = env.str("SITEPRED_UNIPROT_URL", "https://rest.uniprot.org")
 
 SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
@@ -132,7 +145,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 
-ADMIN_UPLOAD_LIMIT = env.int("SITEPRED_MAX_UPLOAD_MB", 2048) * 2**20  # of a whole request
+ADMIN_UPLOAD_LIMIT = _number("SITEPRED_MAX_UPLOAD_MB", 2048) * 2**20  # of a whole request
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20  # of a request less its files: pasted sequences, JSON
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 
 from django.conf import settings
 from django.db import Error, connection
@@ -12,11 +13,12 @@ from annotation.jobs.control import cancel
 from annotation.jobs.cores import local_workers
 from annotation.jobs.pool import Pool
 from annotation.jobs.steps import POLL_SECONDS, work_off
-from annotation.models.runs import Run, State
+from annotation.models.runs import ACTIVE, Run, State
 from learning.errors import Refusal
 
 FAILURES_SHOWN = 10
-PATIENCE_SECONDS = 10
+TICKS_PER_REDRAW = 4
+TICKS_OF_PATIENCE = 100
 
 
 def follow(run: Run, say: Callable[[str], None], *, in_this_process: bool) -> Run:
@@ -48,33 +50,31 @@ def follow(run: Run, say: Callable[[str], None], *, in_this_process: bool) -> Ru
 
 
 def _watch(run: Run, pool: Pool, say: Callable[[str], None]) -> None:
-    stage = None
-    impatient_at: float | None = time.monotonic() + PATIENCE_SECONDS
+    row = Run.objects.filter(pk=run.pk)
+    shown = None
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=1.0, bar_format=layout, leave=False, disable=None, smoothing=0) as bar:
-        while True:
+        for tick in count(1):
             pool.tend()
             time.sleep(POLL_SECONDS)
-            try:
-                rows = Run.objects.with_progress().filter(pk=run.pk)
-                now = rows.values("state", "stage", "fraction", "steps_ended", "steps_total").first()
-            except Error:
-                continue  # the pool reports it, and reconnects
-            if now is None:
-                raise Refusal(f"Run {run.pk} has been deleted.")
-            if now["state"] not in (State.WAITING, State.RUNNING):
-                return
-            if now["stage"] != stage:
-                stage = now["stage"]
-                title = f"{run.get_kind_display()} {run.pk}: {stage}"
-                if bar.disable:  # not a terminal: one line a stage suits a log
-                    say(title)
-                bar.set_description_str(title, refresh=False)
-                bar.reset()
-            bar.n = now["fraction"]
-            bar.set_postfix_str(f"{now['steps_ended']} of {now['steps_total']} steps")
-            if impatient_at and time.monotonic() > impatient_at:
-                impatient_at = None
-                if now["state"] == State.WAITING and settings.CELERY_BROKER_URL:
+            with suppress(Error):  # the pool reports it, and reconnects
+                state, stage = row.values_list("state", "stage").first() or (None, None)
+                if state is None:
+                    raise Refusal(f"Run {run.pk} has been deleted.")
+                if state not in ACTIVE:
+                    return
+                if stage != shown:
+                    shown = stage
+                    title = f"{run.get_kind_display()} {run.pk}: {stage}"
+                    if bar.disable:  # not a terminal: one line a stage suits a log
+                        say(title)
+                    bar.set_description_str(title, refresh=False)
+                    bar.set_postfix_str("", refresh=False)
+                    bar.reset()
+                if not bar.disable and tick % TICKS_PER_REDRAW == 0:
+                    for progress in row.with_progress().values("fraction", "steps_ended", "steps_total"):
+                        bar.n = progress["fraction"]
+                        bar.set_postfix_str("{steps_ended} of {steps_total} steps".format_map(progress))
+                if tick == TICKS_OF_PATIENCE and state == State.WAITING and settings.CELERY_BROKER_URL:
                     bar.clear()
                     say("No worker has taken it up yet. `sitepred worker` starts some.")

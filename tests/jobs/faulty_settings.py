@@ -1,0 +1,3 @@
+from sitepred_web.settings import *  # noqa: F403
+
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.jobs.faults.Faults"]  # noqa: F405

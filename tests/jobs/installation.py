@@ -1,0 +1,110 @@
+"""An installation of its own, with real `sitepred` processes."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+
+from tests.jobs.servers import wait_for
+
+ROOT = Path(__file__).parents[2]
+
+
+def _enter(environment):
+    os.environ.clear()
+    os.environ.update(environment)
+    import_module("annotation.management.installation").open_installation()
+
+
+def _probe(name, *arguments):
+    import_module("django.db").close_old_connections()
+    return getattr(import_module("tests.jobs.probes"), name)(*arguments)
+
+
+class Installation:
+    def __init__(self, folder, **variables):
+        self.folder, self.data = folder, folder / "data"
+        self.faults = folder / "faults"
+        self.faults.mkdir(parents=True)
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("SITEPRED_")},
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "PYTHONPATH": str(ROOT),
+            "DJANGO_SETTINGS_MODULE": "tests.jobs.faulty_settings",
+            "SITEPRED_DATA_DIR": str(self.data),
+            "SITEPRED_WORKERS": "2",
+            **{name: str(value) for name, value in variables.items()},
+        }
+        self._started = []
+        self._console = ProcessPoolExecutor(1, get_context("spawn"), _enter, [self.environment])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.kill_all()
+        self._console.shutdown()
+
+    def ask(self, probe, *arguments):
+        """Call a function of probes.py, in a process that has this installation's settings."""
+        return self._console.submit(_probe, probe, *arguments).result()
+
+    def call(self, *arguments, **variables):
+        command = ["sitepred", *map(str, arguments)]
+        return subprocess.run(command, env=self.environment | variables, capture_output=True, text=True)
+
+    def start(self, *command, **variables):
+        log = self.folder / f"{len(self._started)}.log"
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [str(word) for word in command],
+                env=self.environment | variables,
+                stdout=file,
+                stderr=file,
+                process_group=0,
+            )
+        process.log = log
+        self._started.append(process)
+        return process
+
+    def serve(self, **variables):
+        server = self.start("sitepred", "serve", "--port", "0", **variables)
+        server.url = wait_for(lambda: re.search(r"http://\S+/", server.log.read_text()), "the server")[0]
+        return server
+
+    def kill_all(self):
+        """A local pool's workers end by themselves when their parent has died."""
+        for process in self._started:
+            if process.poll() is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+    def logs(self):
+        return "".join(process.log.read_text() for process in self._started)
+
+    def inject(self, fault, stage, labels=None):
+        """Make these steps of a stage, or all of them, meet a fault of faults.py."""
+        draft = self.faults / "draft"
+        draft.write_text(json.dumps({"fault": fault, "stage": stage, "labels": labels}))
+        draft.rename(self.faults / "fault.json")
+
+    def heal(self):
+        for path in self.faults.iterdir():
+            path.unlink()
+
+    def held(self, count):
+        """Wait until so many workers are held in a step, and return their process ids."""
+        wait_for(lambda: len(list(self.faults.glob("*.held"))) >= count, f"{count} workers in mid-step")
+        return [int(path.stem) for path in self.faults.glob("*.held")]
+
+    def end_of(self, run):
+        wait_for(lambda: not self.ask("run", run).active, f"the end of run {run}")
+        return self.ask("run", run)
