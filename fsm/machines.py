@@ -6,6 +6,7 @@ pynini has wheels for Linux x86-64 only, so it is imported where it is used; `ar
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple, TypeAlias
 
@@ -52,9 +53,12 @@ def has_pynini() -> bool:
     return find_spec("pynini") is not None
 
 
-def transducer(arcs: Iterable[Arc], start: Hashable, finals: Iterable[Hashable]) -> Fst:
-    import pynini
+def _pynini() -> Any:
+    return import_module("pynini")
 
+
+def transducer(arcs: Iterable[Arc], start: Hashable, finals: Iterable[Hashable]) -> Fst:
+    pynini = _pynini()
     machine = pynini.Fst()
     numbers: dict[Hashable, int] = {}
 
@@ -80,15 +84,13 @@ def acceptor(columns: Sequence[Mapping[str, float]] | str) -> Fst:
 
 def compose(*machines: Fst) -> Fst:
     """Each machine reads what the one before it writes, and their costs add."""
-    import pynini
-
+    pynini = _pynini()
     return reduce(pynini.compose, machines)
 
 
 def minimize(machine: Fst) -> Fst:
     """Merge the states that have the same future, taking an arc's symbols and cost as one label."""
-    import pynini
-
+    pynini = _pynini()
     labels = pynini.EncodeMapper(machine.arc_type(), encode_labels=True, encode_weights=True)
     return pynini.determinize(machine.copy().encode(labels)).minimize().decode(labels)
 
@@ -106,8 +108,7 @@ def prune(machine: Fst, highest_cost: float) -> Fst:
 
 def shortest_path(machine: Fst) -> Path | None:
     """None if the machine accepts nothing."""
-    import pynini
-
+    pynini = _pynini()
     best = pynini.shortestpath(machine).topsort()
     if not best.num_states():
         return None
@@ -179,8 +180,7 @@ class SiteMachine:
 
     def export(self) -> bytes:
         """An OpenFst binary file with its symbols, for fstprint, fstdraw or pynini.Fst.read."""
-        import pynini
-
+        pynini = _pynini()
         symbols = pynini.SymbolTable("sitepred")
         for label in range(len(_SYMBOLS) + self._columns + 1):
             symbols.add_symbol(_symbol(label) or "<epsilon>", label)
