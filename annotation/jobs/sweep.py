@@ -28,9 +28,12 @@ def sweep_interval() -> float:
 
 
 def sweep() -> None:
+    from annotation.results import submissions  # a slow import, of no use to a worker
+
     reclaim()
     broker.top_up(Step.objects.filter(state=State.WAITING).count())
     _delete_expired_runs()
+    submissions.delete_expired()
     _delete_old_drafts()
 
 

@@ -72,9 +72,9 @@ def _watch(run: Run, pool: Pool, say: Callable[[str], None]) -> None:
                     bar.set_postfix_str("", refresh=False)
                     bar.reset()
                 if not bar.disable and tick % TICKS_PER_REDRAW == 0:
-                    for progress in row.with_progress().values("fraction", "steps_ended", "steps_total"):
-                        bar.n = progress["fraction"]
-                        bar.set_postfix_str("{steps_ended} of {steps_total} steps".format_map(progress))
+                    for progress in row.with_progress().only("pk"):
+                        bar.n = progress.fraction
+                        bar.set_postfix_str(f"{progress.steps_ended} of {progress.steps_total} steps")
                 if tick == TICKS_OF_PATIENCE and state == State.WAITING and settings.CELERY_BROKER_URL:
                     bar.clear()
                     say("No worker has taken it up yet. `sitepred worker` starts some.")

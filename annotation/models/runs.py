@@ -73,6 +73,11 @@ class Run(models.Model):
 
     objects = RunQuerySet.as_manager()
 
+    # Only `with_progress` sets these.
+    steps_total: int
+    steps_ended: int
+    fraction: float
+
     class Meta:
         indexes = [models.Index(fields=["state"], name="runs_by_state")]
 

@@ -49,9 +49,11 @@ class Command(SitepredCommand):
     def _list(self) -> None:
         self.stdout.write("id\tkind\tstate\tstage\tsteps\tcreated")
         runs = Run.objects.with_progress().exclude(kind=Run.Kind.SUBMISSION).order_by("-pk")
-        for run in runs.values("pk", "kind", "state", "stage", "steps_ended", "steps_total", "created"):
-            line = "{pk}\t{kind}\t{state}\t{stage}\t{steps_ended}/{steps_total}\t{created:%Y-%m-%d %H:%M} UTC"
-            self.stdout.write(line.format_map(run))
+        for run in runs.defer("summary"):
+            progress = f"{run.stage}\t{run.steps_ended}/{run.steps_total}"
+            self.stdout.write(
+                f"{run.pk}\t{run.kind}\t{run.state}\t{progress}\t{run.created:%Y-%m-%d %H:%M} UTC"
+            )
 
     def _show(self, run: Run) -> None:
         for field in ("kind", "state", "message", "stage", "parameters", "release", "code_version"):
