@@ -69,8 +69,8 @@ class Command(SitepredCommand):
             self.say("These proteins are simulated. The figures say nothing about real ones.")
         if summary.unreviewed:
             self.say(
-                f"{summary.unreviewed:,} of the {summary.proteins:,} proteins are unreviewed. Their features, "
-                "which are themselves predictions, were learned from and taken as the truth."
+                f"{summary.unreviewed:,} of the {summary.proteins:,} proteins are unreviewed. Their "
+                "features, which are themselves predictions, were learned from and taken as the truth."
             )
 
 
