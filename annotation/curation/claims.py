@@ -47,7 +47,7 @@ def same_claim(rows: QuerySet[Any]) -> dict[str, Any]:
     return outer
 
 
-def with_reviews(rows: QuerySet[C]) -> QuerySet[C]:
+def with_reviews(rows: QuerySet[Any]) -> QuerySet[Any]:
     """Adds `verdict`, empty if there is none, and `version`, which a decision has to name."""
     review = Review.objects.filter(**same_claim(rows))
     return rows.annotate(

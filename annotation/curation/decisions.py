@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from annotation.curation.claims import Claimant, Conflict, claim_of, key_of, with_reviews
 from annotation.curation.positions import check_position
-from annotation.curation.queues import open_sites
+from annotation.curation.queues import open_sites_of
 from annotation.models.predictions import Rule
 from annotation.models.proteins import Entry
 from annotation.models.reviews import LOCATION, Decision, Review, Revision, Ruling, Verdict
@@ -80,8 +80,8 @@ def decide_rule(curator: User, rule: Rule, verdict: str, reason: str = "") -> De
     """Accept or reject all that a rule has in a queue. What is already decided stays as it is."""
     if verdict not in (Verdict.ACCEPTED, Verdict.REJECTED):
         raise Refusal("A whole rule can only be accepted or rejected.")
-    sites = with_reviews(open_sites(rule.run).filter(rule=rule)).defer("template")
-    seen = [(site, site.version) for site in sites]  # type: ignore[attr-defined]
+    sites = with_reviews(open_sites_of(rule)).defer("template")
+    seen = [(site, site.version) for site in sites]
     if not seen:
         raise Refusal("This rule has no open predictions.")
     subject = f"{len(seen):,} by a rule of {rule.family}: {rule.text}"

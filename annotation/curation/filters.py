@@ -7,8 +7,9 @@ from typing import Any
 
 import django_filters
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.forms import IntegerField
+from django.forms import IntegerField, TextInput
 
+from annotation.curation.queues import narrowed
 from annotation.models.predictions import LocationPrediction, Prediction
 from annotation.models.proteins import Entry
 from annotation.models.reviews import LOCATION, Decision, Feedback, Revision, Verdict
@@ -16,6 +17,8 @@ from learning.proteins import FEATURE_KEYS, SIMULATED_PREFIX
 
 FEATURE_CHOICES = [(key, key) for key in FEATURE_KEYS]
 _FEW_ENTRIES = 1000
+
+Orders = dict[str, tuple[str, tuple[str, ...]]]  # the label and the columns of each choice of `sort`
 
 
 def after(rows: QuerySet[Any], pk: int) -> QuerySet[Any]:
@@ -32,6 +35,10 @@ def after(rows: QuerySet[Any], pk: int) -> QuerySet[Any]:
     return rows.filter(follows, **{f"{field}__{beyond}e": last[field]})  # the range that an index can seek
 
 
+def _hint(text: str) -> TextInput:
+    return TextInput({"placeholder": text})
+
+
 class IdFilter(django_filters.Filter):  # type: ignore[misc]
     field_class = IntegerField
 
@@ -40,13 +47,19 @@ class IdFilter(django_filters.Filter):  # type: ignore[misc]
 
 
 class ClaimFilter(django_filters.FilterSet):  # type: ignore[misc]
-    """`ORDERS` maps each choice of `sort` to its label and its columns; the first is the default."""
+    """The first of its `ORDERS` is the default."""
 
-    ORDERS: dict[str, tuple[str, tuple[str, ...]]]
+    ORDERS: Orders
 
-    entry = django_filters.CharFilter(label="Entry", method="_by_entry", max_length=64)
-    family = django_filters.CharFilter(label="Family", method="_by_family", max_length=80)
-    taxon = django_filters.CharFilter(label="Taxon", method="_by_taxon", max_length=200)
+    entry = django_filters.CharFilter(
+        label="Entry", method="_by_entry", max_length=64, widget=_hint("Accession")
+    )
+    family = django_filters.CharFilter(
+        label="Family", method="_by_family", max_length=80, widget=_hint("InterPro id")
+    )
+    taxon = django_filters.CharFilter(
+        label="Taxon", method="_by_taxon", max_length=200, widget=_hint("Name or NCBI id")
+    )
     min_score = django_filters.NumberFilter("score", "gte", label="Score from", min_value=0, max_value=1)
     max_score = django_filters.NumberFilter("score", "lte", label="Score to", min_value=0, max_value=1)
 
@@ -79,12 +92,15 @@ def _of_entries(rows: QuerySet[Any], entries: QuerySet[Entry]) -> QuerySet[Any]:
     """Few entries are looked up and their rows sorted; many are soon met along the index of the order."""
     few = list(entries.values_list("pk", flat=True)[: _FEW_ENTRIES + 1])
     if len(few) <= _FEW_ENTRIES:
-        return rows.filter(pk__in=rows.model.objects.filter(entry__in=few).values("pk"))
+        return narrowed(rows, entry__in=few)
     return rows.filter(Exists(entries.filter(pk=OuterRef("entry_id"))))
 
 
-_BY_SCORE = {"-score": ("Highest score", ("-score", "pk")), "score": ("Lowest score", ("score", "-pk"))}
-_BY_KIND = {
+_BY_SCORE: Orders = {
+    "-score": ("Highest score", ("-score", "pk")),
+    "score": ("Lowest score", ("score", "-pk")),
+}
+_BY_KIND: Orders = {
     "family": ("Family", ("family", "pk")),
     "feature": ("Feature", ("feature", "pk")),
     "taxon": ("Organism", ("entry__organism", "pk")),
@@ -92,7 +108,8 @@ _BY_KIND = {
 
 
 class SiteFilter(ClaimFilter):
-    ORDERS = _BY_SCORE | {
+    ORDERS = {
+        **_BY_SCORE,
         "family": ("Family", ("family", "-score", "pk")),
         "feature": ("Feature", ("feature", "-score", "pk")),
         "taxon": ("Organism", ("organism", "-score", "pk")),
@@ -100,9 +117,9 @@ class SiteFilter(ClaimFilter):
 
     feature = django_filters.ChoiceFilter(label="Feature", choices=FEATURE_CHOICES, empty_label="Any")
     agreement = django_filters.ChoiceFilter(
-        label="Compared with the entry", choices=Prediction.Agreement.choices, empty_label="Any"
+        label="Agreement", choices=Prediction.Agreement.choices, empty_label="Any"
     )
-    rule = IdFilter(label="Rule")
+    rule = IdFilter(label="Rule", method=lambda rows, _, rule: narrowed(rows, rule=rule))
 
 
 class LocationFilter(ClaimFilter):
@@ -118,7 +135,7 @@ class StoredClaimFilter(ClaimFilter):
 
 
 class ReviewFilter(StoredClaimFilter):
-    ORDERS = {"newest": ("Newest", ("-decision_id", "pk"))} | _BY_SCORE | _BY_KIND
+    ORDERS = {"newest": ("Newest", ("-decision_id", "-pk")), **_BY_SCORE, **_BY_KIND}
 
     verdict = django_filters.ChoiceFilter(label="Verdict", choices=Verdict.choices[:3], empty_label="Any")
     stale = django_filters.TypedChoiceFilter(
@@ -130,7 +147,7 @@ class ReviewFilter(StoredClaimFilter):
 
 
 class FeedbackFilter(StoredClaimFilter):
-    ORDERS = {"oldest": ("Oldest", ("pk",)), "newest": ("Newest", ("-pk",))} | _BY_SCORE | _BY_KIND
+    ORDERS = {"oldest": ("Oldest", ("pk",)), "newest": ("Newest", ("-pk",)), **_BY_SCORE, **_BY_KIND}
 
     state = django_filters.ChoiceFilter(label="State", choices=Feedback.State.choices, empty_label=None)
 

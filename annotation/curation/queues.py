@@ -1,9 +1,11 @@
 """What waits for a curator, and what has been decided."""
 
-from django.db.models import Case, F, Q, QuerySet, When
+from typing import Any
+
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 
 from annotation.curation.claims import same_claim, undecided
-from annotation.models.predictions import LocationPrediction, Prediction
+from annotation.models.predictions import LocationPrediction, Prediction, Rule
 from annotation.models.reviews import LOCATION, Decision, Feedback, Review, Verdict
 from annotation.models.runs import Run
 from annotation.results.current import current_annotation, current_cross_validation
@@ -20,6 +22,17 @@ def open_sites(run: Run | None) -> QuerySet[Prediction]:
     if run.kind == Run.Kind.CROSSVALIDATE:
         return sites.exclude(agreement=Prediction.Agreement.AGREEING)
     return sites
+
+
+def open_sites_of(rule: Rule) -> QuerySet[Prediction]:
+    return narrowed(open_sites(rule.run), rule=rule)
+
+
+def narrowed(rows: QuerySet[Any], **selective: Any) -> QuerySet[Any]:
+    """`rows.filter(**selective)`, but sure to begin there. SQLite would rather walk the whole run."""
+    unfiltered = rows.all()
+    unfiltered.query.clear_where()
+    return unfiltered.filter(Exists(rows.filter(pk=OuterRef("pk"))), **selective)
 
 
 def unreviewed_sites() -> QuerySet[Prediction]:

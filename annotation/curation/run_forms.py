@@ -37,7 +37,7 @@ class FilesField(forms.FileField):
 
 
 class ImportForm(RunForm):
-    files = FilesField(
+    files = FilesField(  # type: ignore[assignment]  # Django moves a field out of the attribute's way
         help_text="UniProtKB entries (flat file, XML, JSON, TSV, Excel), InterPro lists, NCBI taxonomy, "
         "GO files or FASTA, packed or not. Each is recognised by its content."
     )

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from annotation.curation.claims import Claimant, claim_of, key_of
 from annotation.models.predictions import LocationPrediction, Prediction, Rule
-from annotation.models.proteins import CuratedFeature, Entry
+from annotation.models.proteins import CuratedFeature, Entry, InterProEntry
 from annotation.models.reviews import Claim, Feedback, Review, Revision, Verdict
 
 _NEAR = 15  # residues
@@ -24,6 +24,7 @@ class Case(Struct, frozen=True):
     feedback: list[Feedback]  # on the same claim, unless it was declined
     curated: list[CuratedFeature]  # what the entry has at the site, or of its kind nearby
     rule: Rule | None
+    family: InterProEntry | None
 
     @property
     def ruling(self) -> Revision | None:
@@ -53,6 +54,7 @@ def cases(rows: Sequence[Claimant]) -> list[Case]:
     accessions = {row.entry_id for row in rows}
     entries = Entry.objects.in_bulk(accessions)
     rules = Rule.objects.in_bulk({row.rule_id or 0 for row in rows if isinstance(row, Prediction)})
+    families = InterProEntry.objects.in_bulk({rule.family for rule in rules.values()})
     history, feedback, features = defaultdict(list), defaultdict(list), defaultdict(list)
     revisions = Revision.objects.filter(review__entry__in=accessions).select_related("review", "decision")
     for revision in revisions.order_by("-version"):
@@ -72,6 +74,7 @@ def cases(rows: Sequence[Claimant]) -> list[Case]:
             [said for said in feedback[key_of(claim)] if said != row],
             [feature for feature in features[row.entry_id] if _bears_on(feature, claim)],
             rules.get(row.rule_id) if isinstance(row, Prediction) else None,
+            families.get(claim.family),
         )
 
     return [case(row) for row in rows]

@@ -53,7 +53,7 @@ def test_a_queue_is_read_along_an_index_in_every_order(desk, sort):
 def test_stale_decisions_can_be_listed(desk):
     decide(desk.ada, [(desk.site(), 0), (desk.site("Q00002"), 0)], "accepted")
     store_proteins([protein("Q00002", sequence="MKT")])
-    for stale, expected in (("true", ["Q00002"]), ("false", ["Q00001"]), ("", ["Q00001", "Q00002"])):
+    for stale, expected in (("true", ["Q00002"]), ("false", ["Q00001"]), ("", ["Q00002", "Q00001"])):
         assert [row.entry_id for row in ReviewFilter({"stale": stale}, queues.decided()).qs] == expected
 
 

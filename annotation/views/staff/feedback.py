@@ -1,5 +1,7 @@
 """A visitor's feedback form, and the page on which its fate can be followed."""
 
+from typing import cast
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -14,7 +16,7 @@ from annotation.models.reviews import CLAIM_KEY, Feedback, Review, Verdict
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def send(request: HttpRequest, model: type[Subject], pk: int | str) -> HttpResponse:
-    subject = get_object_or_404(model, pk=pk)
+    subject = cast(Subject, get_object_or_404(model, pk=pk))
     form = FeedbackForm(subject, request.POST if request.method == "POST" else None)
     retry_after = 0
     if form.is_valid():

@@ -10,11 +10,11 @@ from django.views.decorators.http import require_safe
 from msgspec import Struct
 
 from annotation.access import curator_required
-from annotation.browsing.paging import PAGE_SIZE, page_number, paginate
+from annotation.browsing.paging import page_number, paginate
 from annotation.curation import filters, queues
 from annotation.curation.decisions import last_decision
 from annotation.curation.worksheet import cases
-from annotation.models.predictions import LocationPrediction, Prediction, Rule
+from annotation.models.predictions import Prediction, Rule
 from annotation.models.reviews import Feedback
 from annotation.views.staff.answers import signed_in
 
@@ -87,8 +87,8 @@ def work(request: HttpRequest, queue: Queue) -> HttpResponse:
     if rule:  # of any run, since a family's page leads here
         queue = DISAGREEMENTS if rule.run.kind == rule.run.Kind.CROSSVALIDATE else UNREVIEWED
     chosen = queue.filter(query, queues.open_sites(rule.run) if rule else queue.rows())
-    rows = filters.after(chosen.qs, _identifier(query.get("after"))) if chosen.is_valid() else []
-    page = paginate(rows, 1, PAGE_SIZE)
+    rows = filters.after(chosen.qs, _identifier(query.get("after")))
+    page = paginate(rows if chosen.is_valid() else rows.none(), 1)
     context = {
         "queue": queue,
         "kind": queue.kind,
@@ -96,7 +96,7 @@ def work(request: HttpRequest, queue: Queue) -> HttpResponse:
         "filtered": any(value for name, value in query.items() if name != "sort"),
         "next": page.rows[-1].pk if page.has_next else None,
         "rule": rule,
-        "open_in_rule": rule and queues.open_sites(rule.run).filter(rule=rule).count(),
+        "open_in_rule": rule and queues.open_sites_of(rule).count(),
         "tabs": _tabs(),
     }
     return _worksheet(request, page.rows, context)
@@ -104,11 +104,10 @@ def work(request: HttpRequest, queue: Queue) -> HttpResponse:
 
 @require_safe
 @curator_required
-def one_entry(request: HttpRequest, model: type[Prediction | LocationPrediction], pk: int) -> HttpResponse:
+def one_entry(request: HttpRequest, model: Any, pk: int) -> HttpResponse:
     """All that a run predicted for an entry, decided or not, beginning at one prediction."""
     chosen = get_object_or_404(model.objects.select_related("entry"), pk=pk)
-    of_entry = model.objects.filter(entry=chosen.entry).order_by("pk")
-    rows = [row for row in of_entry if row.run_id == chosen.run_id]
+    rows = list(model.objects.filter(entry=chosen.entry, run=chosen.run_id).order_by("pk"))
     kind = "site" if model is Prediction else "location"
     return _worksheet(request, rows, {"kind": kind, "chosen": chosen})
 
