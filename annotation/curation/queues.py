@@ -21,7 +21,7 @@ def open_sites(run: Run | None) -> QuerySet[Prediction]:
     sites = undecided(Prediction.objects.filter(_SAME_SEQUENCE, run=run, entry__inactive=""))
     if run.kind == Run.Kind.CROSSVALIDATE:
         return sites.exclude(agreement=Prediction.Agreement.AGREEING)
-    return sites
+    return sites.filter(entry__reviewed=False)  # an import since the run may have brought its review
 
 
 def open_sites_of(rule: Rule) -> QuerySet[Prediction]:

@@ -25,6 +25,8 @@ class AccessForm(forms.Form):
 def add_user(name: str, role: str, password: str | None = None) -> str:
     """Returns the password, which is a random one unless one was given."""
     user = User(username=User.normalize_username(name), is_staff=True, is_superuser=Role(role) == Role.ADMIN)
+    if "@" in user.username:
+        raise Refusal("A name is shown in public beside its decisions, so it cannot be an e-mail address.")
     taken = Refusal(f"There is already a user named {name}.")
     if User.objects.filter(username__iexact=user.username).exists():
         raise taken

@@ -130,7 +130,8 @@ const KEYS = {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Escape" && form && !document.querySelector(":popover-open")) {
+  if (document.querySelector(":popover-open") && event.key !== "?") return;
+  if (event.key === "Escape" && form) {
     arm(null);
     return toRows();
   }

@@ -75,6 +75,7 @@ def test_switching_an_account_off_ends_its_session(curator, desk):
     ("name", "password", "message"),
     [
         ("ADA", None, "already"),
+        ("kim@example.org", None, "e-mail address"),
         ("a b", None, "valid username"),
         ("ben", "password", "too common"),
         ("", None, "blank"),

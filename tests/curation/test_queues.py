@@ -30,6 +30,11 @@ def test_filters_and_orders_combine(desk, monkeypatch, few):
     assert listed(taxon="Archaea") == []
 
 
+def test_an_entry_that_has_entered_swiss_prot_leaves_the_unreviewed_queue(desk):
+    store_proteins([protein("Q00001", reviewed=True)])
+    assert listed() == ["2A", "3A", "2B", "3B"]
+
+
 def test_only_what_differs_from_the_curated_entry_is_a_disagreement(desk):
     assert [(site.feature, site.agreement) for site in queues.disagreements()] == [("ACT_SITE", "shifted")]
 
