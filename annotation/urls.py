@@ -1,23 +1,39 @@
 """Every address of the site."""
 
-from django.urls import include, path
-from django.views.generic import TemplateView
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter, StringConverter
 
-from annotation.views.health import health
+from annotation.views import entries, families, predict, runs, search
 
-frame = TemplateView.as_view(template_name="base.html")
+
+class Name(StringConverter):
+    """An accession from a user's file may hold a slash. PostgreSQL refuses a NUL."""
+
+    regex = r"[^\x00]+"
+
+
+class Number(IntConverter):
+    regex = "[0-9]{1,9}"
+
+
+register_converter(Name, "name")
+register_converter(Number, "number")
 
 urlpatterns = [
-    path("", frame, name="overview"),
-    path("search/", frame, name="search"),
-    path("runs/", frame, name="runs"),
-    path("runs/<int:pk>/", frame, name="run"),
-    path("runs/compare/", frame, name="compare"),
-    path("entry/<path:accession>/", frame, name="entry"),
-    path("families/", frame, name="families"),
-    path("family/<str:accession>/", frame, name="family"),
-    path("predict/", frame, name="predict"),
-    path("predict/<slug:token>/", frame, name="submission"),
-    path("health/", health, name="health"),
     path("", include("annotation.views.staff.urls")),
+    path("", runs.overview, name="overview"),
+    path("search/", search.results, name="search"),
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/compare/", runs.compare, name="compare"),
+    path("runs/<number:pk>/", runs.run, name="run"),
+    path("runs/<number:pk>/families/", runs.run_families, name="run-families"),
+    path("runs/<number:pk>/predictions/", runs.run_predictions, name="run-predictions"),
+    path("entry/<name:accession>/", entries.entry, name="entry"),
+    path("families/", families.family_list, name="families"),
+    path("family/<name:accession>/<number:target>-<number:number>.fst", families.machine, name="machine"),
+    path("family/<name:accession>/", families.family, name="family"),
+    path("predict/", predict.predict, name="predict"),
+    path("predict/<slug:token>/", predict.submission, name="submission"),
+    path("predict/<slug:token>/<number:number>/", predict.submitted_protein, name="submitted-protein"),
+    path("predict/<slug:token>/download/<slug:format>/", predict.download, name="submission-download"),
 ]

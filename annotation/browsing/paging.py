@@ -1,5 +1,6 @@
 """Pages of a long list. Unlike Django's paginator, they never count it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
@@ -7,9 +8,9 @@ from django.db.models import QuerySet
 from msgspec import Struct
 
 PAGE_SIZE = 50
-LAST_PAGE = 100_000  # keeps the offset within what a database accepts
 
 Row = TypeVar("Row")
+Other = TypeVar("Other")
 
 
 class Page(Struct, Generic[Row], frozen=True):
@@ -29,13 +30,17 @@ class Page(Struct, Generic[Row], frozen=True):
     def next_page_number(self) -> int:
         return self.number + 1
 
+    def holding(self, rows: list[Other]) -> "Page[Other]":
+        return Page(rows, self.number, self.has_next)
+
+
+def whole_number(text: str | None) -> int | None:
+    """Of a query string; None if it is absent or makes no sense."""
+    return int(text) if text and re.fullmatch(r"[0-9]{1,9}", text) else None
+
 
 def page_number(text: str | None) -> int:
-    """The page that a query string asks for; the first, if it makes no sense."""
-    try:
-        return min(max(int(text or 1), 1), LAST_PAGE)
-    except ValueError:
-        return 1
+    return whole_number(text) or 1
 
 
 def paginate(rows: "QuerySet[Any, Row] | Sequence[Row]", number: int, size: int = PAGE_SIZE) -> Page[Row]:

@@ -4,9 +4,13 @@ from typing import Any
 
 from django import template
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
+
+from annotation.catalog.counts import counts
+from annotation.models.runs import Run
 
 register = template.Library()
 
@@ -31,7 +35,7 @@ def nav_link(context: template.Context, name: str, label: str) -> SafeString:
 
 @register.inclusion_tag("parts/simulated.html", takes_context=True)
 def simulated_banner(context: template.Context) -> dict[str, Any]:
-    return {"simulated": context.get("simulated")}
+    return {"simulated": context.get("simulated") or counts().simulated}
 
 
 @register.filter
@@ -42,3 +46,42 @@ def badge(word: str) -> SafeString:
 @register.filter
 def percent(fraction: float | None, digits: int = 1) -> str:
     return f"{fraction:.{digits}%}" if isinstance(fraction, int | float) else "\N{EN DASH}"
+
+
+@register.filter
+def points(difference: float | None) -> str:
+    """Of percentage."""
+    return "\N{EN DASH}" if difference is None else f"{100 * difference:+.1f}".replace("-", "\N{MINUS SIGN}")
+
+
+@register.filter
+def in_words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+@register.filter
+def setting(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {setting(item)}" for name, item in value.items())
+    return ", ".join(map(setting, value)) if isinstance(value, list | tuple) else str(value)
+
+
+@register.simple_tag
+def bar(fraction: float | None) -> SafeString:
+    drawing = (
+        '<svg class="bar-chart" width="44" height="7" aria-hidden="true"><rect width="{}" height="7"/></svg>'
+    )
+    return format_html(drawing, percent(fraction or 0))
+
+
+@register.filter
+def duration(run: Run) -> str:
+    minutes, seconds = divmod(round(((run.ended or timezone.now()) - run.created).total_seconds()), 60)
+    hours, minutes = divmod(minutes, 60)
+    return (
+        f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+    )

@@ -35,6 +35,7 @@ document.addEventListener("click", async (event) => {
 });
 
 // An element with an id and data-live is replaced by its newer self, until that is no longer live.
+// If data-live has a value, the element stays for as long as that value does.
 async function refresh() {
   const parts = document.querySelectorAll("[data-live]");
   if (!parts.length) return;
@@ -44,7 +45,8 @@ async function refresh() {
     for (const part of parts) {
       const replacement = newer.getElementById(part.id);
       if (!replacement?.hasAttribute("data-live")) return location.reload();
-      if (part.contains(document.activeElement) || part.isEqualNode(replacement)) continue;
+      const same = part.dataset.live ? part.dataset.live === replacement.dataset.live : part.isEqualNode(replacement);
+      if (same || part.contains(document.activeElement)) continue;
       part.replaceWith(replacement);
       replacement.dispatchEvent(new Event("refreshed", { bubbles: true }));
     }

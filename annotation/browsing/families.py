@@ -1,0 +1,98 @@
+"""A family: its members, the accuracy on each of its targets, and what the published model learned."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from annotation import publishing
+from annotation.browsing.paging import Page, paginate
+from annotation.browsing.search import Listed, listed
+from annotation.models.proteins import Entry, InterProEntry, Membership
+from annotation.models.runs import TrainedModel
+from annotation.results.current import current_cross_validation
+from annotation.results.summaries import family_scores
+from learning.errors import Refusal
+from learning.evaluation.summary import Counts
+from learning.proteins import Target
+
+if TYPE_CHECKING:
+    from learning.sites.rules import FamilyRules, TargetRules
+
+COUNTED = 1000  # members; a larger family is said to have more than this
+MEMBERS_SHOWN = 25
+
+
+class TargetRow(Struct, frozen=True):
+    target: Target
+    number: int | None  # its place among the family's learned targets, if it is one
+    rules: int
+    counts: Counts | None  # in the current cross-validation
+    best_hit: Counts | None
+
+
+class FamilyReport(Struct, frozen=True):
+    accession: str
+    name: str
+    type: str
+    parent: str
+    members: int  # imported ones, up to COUNTED + 1
+    targets: list[TargetRow]
+    run: int | None  # the cross-validation that the targets' counts are from
+    learned: "FamilyRules | None"
+    simulated: bool
+
+    def target(self, number: int | None) -> "TargetRules | None":
+        """By its number or, failing that, the first in the table that was learned."""
+        numbers = [row.number for row in self.targets if row.number is not None]
+        if not self.learned or not numbers:
+            return None
+        return self.learned.targets[number if number is not None and number in numbers else numbers[0]]
+
+
+def family_report(accession: str) -> FamilyReport | None:
+    """None if neither the imported data nor the published model knows the family."""
+    stored = InterProEntry.objects.filter(pk=accession).first()
+    learned, simulated = learned_family(accession)
+    if not stored and not learned:
+        return None
+    stored = stored or InterProEntry(accession=accession)
+    run = current_cross_validation()
+    scored = {score.target: score.methods for score in family_scores(run, accession)} if run else {}
+    taught = {
+        one.target: (number, len(one.rules)) for number, one in enumerate(learned.targets if learned else ())
+    }
+    targets = [
+        TargetRow(target, *taught.get(target, (None, 0)), methods.get("run"), methods.get("best_hit"))
+        for target, methods in (scored | {target: scored.get(target, {}) for target in taught}).items()
+    ]
+    # Targets with rules come first, and of those the active sites.
+    targets.sort(key=lambda row: (not row.rules, row.target.key != "ACT_SITE"))
+    return FamilyReport(
+        accession=accession,
+        name=stored.name or stored.short_name,
+        type=stored.type,
+        parent=stored.parent,
+        members=Membership.objects.filter(family=accession).values("entry")[: COUNTED + 1].count(),
+        targets=targets,
+        run=run.pk if run else None,
+        learned=learned,
+        simulated=simulated or bool(run and run.simulated),
+    )
+
+
+def learned_family(accession: str) -> "tuple[FamilyRules | None, bool]":
+    """From the published model, and whether that was trained on simulated proteins."""
+    trained = publishing.published(TrainedModel.Task.SITES)
+    if not trained:
+        return None, False
+    try:
+        model = publishing.site_model(trained.name)
+    except Refusal:  # its folder is gone or of another format; the members can still be shown
+        return None, False
+    return model.family(accession), model.description.simulated
+
+
+def members(accession: str, page: int) -> Page[Listed]:
+    rows = Membership.objects.filter(family=accession).order_by("entry_id").values_list("entry", flat=True)
+    found = paginate(rows, page, MEMBERS_SHOWN)
+    return found.holding(listed(Entry.objects.filter(pk__in=found.rows).order_by("pk"), 1).rows)
