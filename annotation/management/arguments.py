@@ -43,7 +43,7 @@ def add_learning_arguments(parser: ArgumentParser) -> None:
         "--language-model",
         nargs="?",
         const=SITES_MODEL,
-        type=_name_or_folder,
+        type=name_or_folder,
         metavar="NAME",
         help=f"add the evidence of an ESM-2 model, by name or folder (default: {SITES_MODEL})",
     )
@@ -53,6 +53,6 @@ def parameters_of(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options.get(name) for name in Settings.__struct_fields__}
 
 
-def _name_or_folder(text: str) -> str:
+def name_or_folder(text: str) -> str:
     # Workers do not share this command's working directory.
     return str(Path(text).resolve()) if text and Path(text).is_dir() else text

@@ -225,7 +225,7 @@ _LEARNING: tuple[Stage[Any], ...] = (
     ),
 )
 # An incomplete run keeps its files, so that it can be resumed.
-_CLEANING = Stage(
+CLEANING = Stage(
     "cleaning", _remove_working_files, plan=lambda run: [] if run.has_failures() else [Task("working files")]
 )
 
@@ -244,7 +244,7 @@ CROSSVALIDATE = (
         plan=lambda run: _experiment(run).prediction_tasks(),
         discard=_discard_tests,
     ),
-    _CLEANING,
+    CLEANING,
 )
 TRAIN = (
     *_LEARNING,
@@ -254,7 +254,7 @@ TRAIN = (
         _publish_model,
         plan=lambda run: [] if run.has_failures() else _experiment(run).model_tasks(),
     ),
-    _CLEANING,
+    CLEANING,
 )
 ANNOTATE = (
     Stage("snapshot", _list_unreviewed, _store_size),
@@ -264,5 +264,5 @@ ANNOTATE = (
         _store_annotations,
         plan=lambda run: batches(summary_of(run).proteins, PROTEINS_PER_STEP),
     ),
-    _CLEANING,
+    CLEANING,
 )
