@@ -203,8 +203,9 @@ def _family(
         location, component, _ = _LOCATIONS[places[member]]
         entries = (family, _accession("D", number), _accession("C", number) + lineage[0][-1], *shared)
         entries += (_accession("R", 0),) * doubled
-        signatures = (_accession("PF", number), _accession("PTHR", number) + lineage[1][-2:])
-        signatures += (_accession("PS", number),) * (number % 3 == 1 and not inactive[member])
+        signatures = [_accession("PF", number), _accession("PTHR", number) + lineage[1][-2:]]
+        if number % 3 == 1 and not inactive[member]:  # a pattern that needs the catalytic residue
+            signatures.append(_accession("PS", number))
         yield Protein(
             accession=f"{_accession('P', number)}_{member + 1:03}",
             sequence=sequence,

@@ -44,18 +44,19 @@ class Families(Struct, tag=True):
 
     def prepare(self, release: str) -> Write:
         columns = ("accession", "name", "short_name", "type", "parent")
-        stored = {row["accession"]: row for row in InterProEntry.objects.filter(pk__in=self.fields).values()}
-        rows = [
-            {**stored.get(accession, {}), **fields, "accession": accession}
-            for accession, fields in self.fields.items()
-        ]
-        changed = [
-            [row.get(column, "") for column in columns] for row in rows if row != stored.get(row["accession"])
-        ]
+        stored = {
+            row[0]: row for row in InterProEntry.objects.filter(pk__in=self.fields).values_list(*columns)
+        }
+        changed = []
+        for accession, fields in self.fields.items():
+            before = stored.get(accession, (accession, "", "", "", ""))
+            after = tuple(fields.get(column, value) for column, value in zip(columns, before, strict=True))
+            if after != stored.get(accession):
+                changed.append(after)
 
         def write() -> Counter[str]:
             insert(InterProEntry, columns, changed, replace=True)
-            add_counts({"families": len(rows) - len(stored)})
+            add_counts({"families": len(self.fields) - len(stored)})
             return Counter()
 
         return write

@@ -56,8 +56,8 @@ class Checked:
 
     def add(self, batch: Batch) -> None:
         encoded = msgspec.json.encode(batch)
-        if b"\\u0000" in encoded:  # PostgreSQL would refuse it in the middle of writing
-            raise Refusal(f"{self.file} is damaged: its text holds NUL bytes.")
+        if b"\\u0000" in encoded:  # JSON can spell one, and PostgreSQL would refuse it half-way
+            raise Refusal(f"{self.file} is damaged: it holds NUL characters.")
         self.new_batch("json").write_bytes(encoded)
 
     def new_batch(self, suffix: str) -> Path:

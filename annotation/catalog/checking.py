@@ -166,7 +166,7 @@ def _check_hierarchy(source: Source, checked: Checked) -> None:
 
 
 def _add_families(families: Iterable[tuple[str, dict[str, str]]], checked: Checked) -> None:
-    for chunk in chunks(families, 10 * BATCH):
+    for chunk in chunks(families, 10_000):
         for accession, fields in chunk:
             if (
                 max(len(accession), len(fields.get("type", "")), len(fields.get("parent", "")))
@@ -189,7 +189,7 @@ def _check_interpro2go(source: Source, checked: Checked) -> None:
 def _check_obo(source: Source, checked: Checked) -> None:
     terms = list(read_obo(source))
     checked.findings.records = len(terms)
-    replacements = {}
+    replacements: dict[str, list[str]] = {}
     for term in terms:
         current = term.replaced_by.split() if term.obsolete else [term.id]
         replacements |= dict.fromkeys((*term.alt_ids, *[term.id] * term.obsolete), current)
@@ -207,7 +207,7 @@ def _check_subcell(source: Source, checked: Checked) -> None:
 
 
 def _check_taxdump(source: Source, checked: Checked) -> None:
-    for nodes in chunks(read_taxdump(source), 10 * BATCH):
+    for nodes in chunks(read_taxdump(source), 10_000):
         if any(max(abs(node.id), abs(node.parent)) > _LARGEST_NUMBER for node in nodes):
             raise source.refusal("has a number that is too large for a taxon id")
         checked.findings.records += len(nodes)

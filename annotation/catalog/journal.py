@@ -15,6 +15,7 @@ from django.db import transaction
 from filelock import FileLock, Timeout
 
 from annotation.catalog.batches import Batch
+from annotation.catalog.rows import bulk_writing
 from annotation.models.catalog import Journal
 from annotation.models.runs import Run
 from learning.progress import Progress, unwatched
@@ -47,6 +48,7 @@ def write_batches(run: Run, batches: Sequence[tuple[Path, str]], progress: Progr
     return dict(journal.changes)
 
 
+@bulk_writing()
 def _finish(journal: Journal, progress: Progress) -> None:
     decode = msgspec.json.Decoder(Batch).decode
     files = [(journal.run.folder / name, release) for name, release in journal.batches]

@@ -1,12 +1,17 @@
 """Bulk inserts of plain tuples. An import writes ten million rows, too many for model instances."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
 from django.db import connection, models
 
 T = TypeVar("T")
+
+# A batch touches index pages all over the file. With about 100 MB of cache and of log, SQLite writes each of
+# them back once for many batches.
+_BULK_PRAGMAS = {"cache_size": -100_000, "wal_autocheckpoint": 30_000}
 
 
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -35,3 +40,21 @@ def insert(
 
             with connection.wrap_database_errors:
                 execute_values(cursor.cursor, f"{head} %s {tail}", rows, page_size=2000)
+
+
+@contextmanager
+def bulk_writing() -> Iterator[None]:
+    pragmas = _BULK_PRAGMAS if connection.vendor == "sqlite" else {}
+    with connection.cursor() as cursor:
+        usual = {name: cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in pragmas}
+    _set_pragmas(pragmas)
+    try:
+        yield
+    finally:
+        _set_pragmas(usual)
+
+
+def _set_pragmas(values: dict[str, int]) -> None:
+    for name, value in values.items():
+        with connection.cursor() as cursor:
+            cursor.execute(f"PRAGMA {name} = {value}")

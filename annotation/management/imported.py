@@ -17,9 +17,7 @@ def describe_import(run: Run) -> str:
             f"... and {more:,} more; the page of run {run.pk} lists the first {len(summary.problems):,}."
         )
     for file in summary.files:
-        lines.append(
-            f"{file.name}: {_count(file.records, 'record')}" + (f" ({file.kind})." if file.kind else ".")
-        )
+        lines.append(f"{file.name}{file.kind and f' is {file.kind}'}: {_count(file.records, 'record')}.")
     if any(file.kind == Kind.FASTA for file in summary.files):
         lines.append(
             "FASTA records serve as homologs for localization. Sites are learned from UniProtKB entries."

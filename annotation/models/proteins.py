@@ -9,6 +9,9 @@ from typing import Any, Self
 from django.db import connection, models
 from django.db.models import Q
 
+from annotation.formats.taxa import canonical_name
+from annotation.models.catalog import Taxon
+
 WORD_LENGTH = 40
 _SEARCH_WORDS = 50  # more than any protein's name has
 
@@ -39,10 +42,14 @@ class InterProEntry(models.Model):
         return self.accession
 
 
+def _typed(text: str) -> str:
+    return " ".join(text.replace("\0", " ").split())  # PostgreSQL refuses NUL
+
+
 class EntryQuerySet(models.QuerySet["Entry"]):
     def known_as(self, text: str) -> Self:
         """The entries with this primary or secondary accession or entry name, in any letter case."""
-        return self._named(text, Entry.objects.filter(identifier=text.strip().upper()).values("pk"))
+        return self._named(text, Entry.objects.filter(identifier=_typed(text).upper()).values("pk"))
 
     def search(self, text: str) -> Self:
         """By accession, InterPro id, the start of an entry name, or the starts of a protein name's words."""
@@ -54,20 +61,22 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         )
         return self._named(
             text,
-            Entry.objects.filter(begins("identifier", text.strip().upper())).values("pk"),
+            Entry.objects.filter(begins("identifier", _typed(text).upper())).values("pk"),
             Entry.objects.filter(name_key__in=first.intersection(*others)).values("pk"),
-            Membership.objects.filter(family=text.strip().upper()).values("entry"),
+            Membership.objects.filter(family=_typed(text).upper()).values("entry"),
         )
 
     def in_taxon(self, taxon: str) -> Self:
-        """By an organism's or a clade's name, in any letter case, or an organism's NCBI id."""
-        return self.filter(
-            organism_key__in=Clade.objects.filter(name=taxon.strip().lower()).values("organism")
-        )
+        """By the name or the NCBI id of an organism or a clade. A clade's id needs the imported taxdump."""
+        names = [_typed(taxon)]
+        if re.fullmatch(r"[0-9]{1,9}", names[0]):
+            names += Taxon.objects.filter(pk=names[0]).values_list("name", flat=True)
+        clades = Clade.objects.filter(name__in=[canonical_name(name).lower() for name in names])
+        return self.filter(organism_key__in=clades.values("organism"))
 
     def _named(self, text: str, *more: models.QuerySet[Any, Any]) -> Self:
         # A union lets each branch use its own index, which PostgreSQL does not do for OR over subqueries.
-        spellings = {text.strip(), text.strip().upper()}
+        spellings = {_typed(text), _typed(text).upper()}
         primary = Entry.objects.filter(pk__in=spellings).values("pk")
         secondary = SecondaryAccession.objects.filter(accession__in=spellings).values("entry")
         return self.filter(pk__in=primary.union(secondary, *more))

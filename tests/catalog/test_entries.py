@@ -107,6 +107,7 @@ def test_simulated_families_say_so():
         ("lipid cold", []),
         ("ipr000001", ["Q00001"]),
         ("%", []),
+        ("kinase\0", ["Q00002"]),
         ("", []),
     ],
 )

@@ -1,8 +1,10 @@
 import gzip
 import io
+import random
 import sys
 import tarfile
 import threading
+from contextlib import suppress
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -22,7 +24,7 @@ from annotation.jobs.control import delete, resume
 from annotation.jobs.kinds.importing import launch_import, launch_import_of
 from annotation.jobs.steps import work_off
 from annotation.models.proteins import CuratedFeature, Entry, InterProEntry
-from annotation.models.runs import Run
+from annotation.models.runs import Run, Step
 from fsm.alphabet import spell
 from learning.errors import Refusal
 from learning.simulation import simulate
@@ -117,7 +119,7 @@ def test_pieces_are_steps_and_keep_the_order_and_the_line_numbers_of_their_file(
         (flat(*range(2, 9))[:-40], "file2 is truncated"),
         (gzip.compress(flat(*range(2, 999)).encode())[:-30], "file2 is truncated"),
         (flat(2).replace("8 AA.", "9 AA."), "file2 has no record that can be imported"),
-        (flat(*range(2, 9)) + flat(9).replace("Test lipase", "Test\0"), "NUL bytes"),
+        (r'{"primaryAccession": "Q2", "uniProtkbId": "A\u0000", "sequence": {"value": "MKLV"}}', "NUL"),
     ],
     ids=["cut", "cut and compressed", "all broken", "NUL"],
 )
@@ -148,6 +150,27 @@ def test_a_value_that_no_table_can_hold_breaks_its_record_only():
         flat(1) + flat(2).replace("IPR000001", "IPR" + "1" * 40) + flat(3).replace("TEST3", "T" * 70)
     )
     assert (run.summary["added"], run.summary["broken"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "clean",
+    [
+        flat(1, 2),
+        gaf(("A", 1), ("B", 2)),
+        ">A\nMEEEF\n>B\nMKLVF\n",
+        "Entry\tSequence\tSite\nA\tMEEF\tSITE 3\n",
+    ],
+    ids=["flat file", "GAF", "FASTA", "table"],
+)
+def test_no_mangled_file_crashes_a_step(clean):
+    rng = random.Random(1)
+    for _ in range(15):
+        place = rng.randrange(len(clean))
+        damage = rng.choice(["", "9" * 30, "\n", "\t", "é", "x" * 300, '"'])
+        with suppress(Refusal):
+            imported(clean[:place] + damage + clean[place + rng.randrange(4) :])
+    assert Run.objects.filter(state="finished").exists()
+    assert not Step.objects.filter(crashes__gt=0).exists()
 
 
 def test_an_export_erases_nothing_that_it_has_no_column_for():
@@ -329,6 +352,8 @@ def test_taxa_are_resolved_by_the_entries_and_then_by_the_taxdump():
     for text in ("4", "9", "alius RARUS", "Odd one"):
         assert resolver().resolve(text).lineage == ("Archaea", "Alius", "Alius rarus")
     assert counts().taxa == 4
+    imported(flat(2).replace("Bacteria; Firmicutes", "Archaea"))
+    assert [Entry.objects.in_taxon(taxon).get().pk for taxon in ("firmicutes", "2")] == ["Q00001", "Q00002"]
 
 
 @pytest.mark.parametrize(

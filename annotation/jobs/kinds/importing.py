@@ -208,7 +208,7 @@ def _write(run: Run, task: Task, progress: Progress) -> Summary:
         release = run.release or (f"{name} (as of {findings.updated})" if findings.updated else name)
         batches += [(path, release) for path in paths]
     if run.kind == Run.Kind.DOWNLOAD:
-        files = [ImportedFile(f"UniProtKB {run.release}", files[0].kind, total.records)]
+        files = [ImportedFile(f"UniProtKB {run.release}", "", total.records)]
     changes = write_batches(run, batches, progress)
     return Summary(files, inactive=total.inactive, broken=total.broken, problems=total.problems, **changes)
 
