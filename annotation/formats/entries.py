@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -53,7 +54,7 @@ def sort_references(references: Iterable[tuple[str, str, str]], known: bool) -> 
         if database == "GO":
             go_terms.add(accession)
         elif database == "InterPro":
-            names[accession] = name
+            names[accession] = name.removesuffix(".")
         elif database in SIGNATURE_DATABASES and (signature := signature_accession(accession)):
             signatures.add(signature)
     return CrossReferences(
@@ -64,6 +65,7 @@ def sort_references(references: Iterable[tuple[str, str, str]], known: bool) -> 
     )
 
 
+@lru_cache(maxsize=100_000)
 def signature_accession(written: str) -> str:
     """A member database's accession as InterPro spells it; "" for others, such as Coil or mobidb-lite."""
     match = _SIGNATURE.fullmatch(written)

@@ -26,15 +26,19 @@ MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", 
 
 _CHUNK_SIZE = 2_000_000
 
+_START = re.compile(r"\n(?=ID   )")
+_END = re.compile(r"\n//")
 # A line of an unknown type is kept too, so that Biopython objects to it.
 _FOR_BIOPYTHON = re.compile(
     r"\n(?:(?!DR|FT|R[NPCXGATL]|CC|KW|PE|GN|OC|OG|OH|\s).+"
     rf"|FT   (?:{'|'.join(KEY_NAMES)}) .*(?:\n+FT    .*)*)"
 )
-_REFERENCE = re.compile(rf"\nDR   (GO|InterPro|{'|'.join(entries.SIGNATURE_DATABASES)}); ([^;\s]+); ?(.*)")
+_REFERENCE = re.compile(
+    rf"\nDR   (GO|InterPro|{'|'.join(entries.SIGNATURE_DATABASES)}); ([^;\s]+); ?([^;\s]*)"
+)
 _LOCATION = re.compile(r"\nCC   -!- SUBCELLULAR LOCATION:(.*(?:\n+CC       .*)*)")
 _ISOFORMS = re.compile(r"\nCC   -!- ALTERNATIVE PRODUCTS:(.*(?:\n+CC       .*)*)")
-_LINEAGE = re.compile(r"\nOC   (.*)")  # Biopython would make two taxa of a name that wraps
+_LINEAGE = re.compile(r"\nOC   (.*(?:\n+OC   .*)*)")  # Biopython would make two taxa of a name that wraps
 _ACCESSION = re.compile(r"\nAC   ([^;\s]+)")
 _NAME = re.compile(r"(?:RecName|SubName): Full=(.*?);(?: |$)")
 _FRAGMENT = re.compile(r"Flags:.*Fragment|\(Fragments?\)")
@@ -70,24 +74,29 @@ def read_chunks(source: Source) -> Iterator[Chunk]:
 def parse_chunk(chunk: Chunk, keep_text: bool = False) -> list[Record | Problem]:
     parsed: list[Record | Problem] = []
     # Files that were joined keep their byte order marks.
-    before, *texts = ("\n" + chunk.text.replace("\ufeff", "")).split("\nID   ")
+    before, *texts = _START.split("\n" + chunk.text.replace("\ufeff", ""))
     if before.strip():
         parsed.append(Problem(chunk.file, chunk.line, "the text before the first ID line was left out"))
     line = chunk.line + before.count("\n")
     for text in texts:
-        body, end, after = text.partition("\n//")
-        parsed.append(_parse_entry(f"ID   {body}{end}\n", chunk.file, line, keep_text))
-        if after.strip():
-            lines_before = body.count("\n") + after[: -len(after.lstrip())].count("\n") + 1
-            parsed.append(Problem(chunk.file, line + lines_before, "the entry has no ID line", _name(after)))
+        end = _END.search(text)
+        if end is None:
+            parsed.append(Problem(chunk.file, line, "the entry does not end in '//'", _name(text)))
+        else:
+            parsed.append(_parse_entry(text[: end.end()] + "\n", chunk.file, line, keep_text))
+            if after := text[end.end() :].lstrip():
+                after_line = line + text.count("\n", 0, -len(after))
+                parsed.append(
+                    Problem(chunk.file, after_line, "the entry has no ID line", _name("\n" + after))
+                )
         line += text.count("\n") + 1
     return parsed
 
 
 def _parse_entry(text: str, file: str, line: int, keep_text: bool) -> Record | Problem:
-    if not text.endswith("\n//\n"):
-        return Problem(file, line, "the entry does not end in '//'", _name(text))
-    head, _, rest = text.partition("\nSQ   ")
+    head, found, rest = text.rpartition("\nSQ   ")
+    if not found:
+        return Problem(file, line, "the entry has no SQ line", _name(text))
     useful = io.StringIO("".join(_FOR_BIOPYTHON.findall("\n" + head))[1:] + "\n//\n")
     try:
         entry = next(SwissProt.parse(useful))
@@ -113,12 +122,10 @@ def _record(entry: Any, head: str, sequence: str, line: int, text: str) -> Recor
     if not entry.accessions:
         raise ValueError("the entry has no AC line")
     entries.check_entry(entry.accessions[0], sequence, entry.sequence_length)
-    references = entries.sort_references(
-        ((database, id_, rest.rstrip(". ")) for database, id_, rest in _REFERENCE.findall(head)),
-        known="\nDR   " in head,
-    )
+    links = _REFERENCE.findall(head)
+    references = entries.sort_references(links, known=bool(links) or "\nDR   " in head)
     description = entries.without_evidence(entry.description)
-    name = _NAME.search(description)
+    name, lineage = _NAME.search(description), _LINEAGE.search(head)
     comments = [_unwrap(comment) for comment in _LOCATION.findall(head)]
     isoforms = _ISOFORMS.search(head) if any("Isoform" in comment for comment in comments) else None
     protein = Protein(
@@ -132,7 +139,7 @@ def _record(entry: Any, head: str, sequence: str, line: int, text: str) -> Recor
         fragment=bool(_FRAGMENT.search(description)),
         organism=entries.organism_name(entries.without_evidence(entry.organism)),
         taxon_id=entries.taxon_id(entry.taxonomy_id[0]) if entry.taxonomy_id else None,
-        lineage=_lineage(" ".join(_LINEAGE.findall(head))) or None,
+        lineage=_lineage(lineage[1]) if lineage else None,
         interpro=references.interpro,
         signatures=references.signatures,
         features=modernize(map(_feature, entry.features), len(sequence)),
@@ -151,7 +158,8 @@ def _unwrap(comment: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _lineage(text: str) -> tuple[str, ...]:
-    return canonical_lineage(" ".join(name.split()) for name in text.rstrip(". ").split(";"))
+    names = text.replace("\nOC ", " ").rstrip(". ").split(";")
+    return canonical_lineage(" ".join(name.split()) for name in names)
 
 
 @lru_cache(maxsize=4096)

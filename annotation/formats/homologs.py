@@ -11,9 +11,11 @@ from annotation.formats.kinds import HIT_ROW
 from annotation.formats.sources import Report, Source
 from annotation.formats.tables import read_rows, whole_number
 
-_STANDARD_FIELDS = (
-    r"query.*, subject.*, % identity, alignment length, mismatches, gap opens, "
-    r"q\. start, q\. end, s\. start, s\. end, evalue, bit score"
+# BLAST and DIAMOND name the columns in different words. These are the ones that are read.
+_STANDARD_FIELDS = re.compile(
+    r"# Fields: query[^,]*, subject[^,]*, (% |percentage of )ident[^,]*, alignment length,([^,]*,){6}"
+    r" (evalue|expected value), bit score",
+    re.IGNORECASE,
 )
 _AMINO_ACIDS = 20
 _NUMBER = re.compile(r"-?[0-9]{1,3}")  # columns of three characters run together, as in "-9-10"
@@ -38,7 +40,7 @@ class Pssm(Struct, frozen=True):
 
 def read_hits(source: Source, report: Report) -> Iterator[Hit]:
     """BLAST's and DIAMOND's output formats 6 and 7, which begin with the twelve standard columns."""
-    if "# Fields:" in source.head and not re.search(_STANDARD_FIELDS, source.head):
+    if "# Fields:" in source.head and not _STANDARD_FIELDS.search(source.head):
         raise source.refusal("does not begin with the twelve standard columns: use -outfmt 6")
     first = HIT_ROW.search(source.head)
     lines = ("" if line.startswith("# ") else line for line in source.lines())
