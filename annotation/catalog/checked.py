@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from annotation.catalog.batches import Batch
 from annotation.formats.sources import Problem
-from learning.errors import Refusal
 from learning.folders import atomic_folder
 
 PROBLEMS_KEPT = 1000
@@ -52,13 +51,10 @@ class Checked:
         else:
             self.findings.broken += 1
         if len(self.findings.problems) < PROBLEMS_KEPT:
-            self.findings.problems.append(str(problem).replace("\0", "?"))
+            self.findings.problems.append(str(problem))
 
     def add(self, batch: Batch) -> None:
-        encoded = msgspec.json.encode(batch)
-        if b"\\u0000" in encoded:  # JSON can spell one, and PostgreSQL would refuse it half-way
-            raise Refusal(f"{self.file} is damaged: it holds NUL characters.")
-        self.new_batch("json").write_bytes(encoded)
+        self.new_batch("json").write_bytes(msgspec.json.encode(batch))
 
     def new_batch(self, suffix: str) -> Path:
         return self._new(self.findings.batches, suffix)

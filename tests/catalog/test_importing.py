@@ -119,7 +119,7 @@ def test_pieces_are_steps_and_keep_the_order_and_the_line_numbers_of_their_file(
         (flat(*range(2, 9))[:-40], "file2 is truncated"),
         (gzip.compress(flat(*range(2, 999)).encode())[:-30], "file2 is truncated"),
         (flat(2).replace("8 AA.", "9 AA."), "file2 has no record that can be imported"),
-        (r'{"primaryAccession": "Q2", "uniProtkbId": "A\u0000", "sequence": {"value": "MKLV"}}', "NUL"),
+        (flat(*range(2, 9)) + flat(9).replace("Test lipase", "Test\0"), "NUL"),
     ],
     ids=["cut", "cut and compressed", "all broken", "NUL"],
 )
