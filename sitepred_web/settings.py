@@ -56,6 +56,7 @@ CACHES = {
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
 WORKERS = _number("SITEPRED_WORKERS", 0, least=0)  # 0: one per core
 LEASE_SECONDS = _number("SITEPRED_LEASE_SECONDS", 60, least=2)
+SWEEP_SECONDS: float = 5
 UNIPROT_URL = env.str("SITEPRED_UNIPROT_URL", "https://rest.uniprot.org")
 
 SENDS_MAIL = bool(env.str("EMAIL_URL", ""))

@@ -7,10 +7,11 @@ import sys
 import time
 from typing import Self
 
+from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
 from annotation.jobs.queue import worker_name
-from annotation.jobs.sweep import reclaim, sweep, sweep_interval
+from annotation.jobs.sweep import reclaim, sweep
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ class Pool:
                     self._workers[number] = self._start()
                     reclaim(worker_name(worker.pid))
             if time.monotonic() >= self._next_sweep:
-                self._next_sweep = time.monotonic() + sweep_interval()
+                self._next_sweep = time.monotonic() + settings.SWEEP_SECONDS
                 sweep()
         except Error as error:
             log.warning("The database cannot be used: %s", str(error).strip())

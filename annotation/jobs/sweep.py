@@ -23,10 +23,6 @@ DRAFT_SECONDS = 24 * 3600
 log = logging.getLogger(__name__)
 
 
-def sweep_interval() -> float:
-    return float(min(5, settings.LEASE_SECONDS / 4))
-
-
 def sweep() -> None:
     from annotation.results import submissions  # a slow import, of no use to a worker
 

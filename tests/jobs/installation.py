@@ -23,9 +23,9 @@ def _enter(environment):
     import_module("annotation.management.installation").open_installation()
 
 
-def _probe(name, *arguments):
+def _probe(name, *arguments, **options):
     import_module("django.db").close_old_connections()
-    return getattr(import_module("tests.jobs.probes"), name)(*arguments)
+    return getattr(import_module("tests.jobs.probes"), name)(*arguments, **options)
 
 
 class Installation:
@@ -52,9 +52,9 @@ class Installation:
         self.kill_all()
         self._console.shutdown()
 
-    def ask(self, probe, *arguments):
+    def ask(self, probe, *arguments, **options):
         """Call a function of probes.py, in a process that has this installation's settings."""
-        return self._console.submit(_probe, probe, *arguments).result()
+        return self._console.submit(_probe, probe, *arguments, **options).result()
 
     def call(self, *arguments, **variables):
         command = ["sitepred", *map(str, arguments)]

@@ -1,7 +1,10 @@
 """What a test does inside an `Installation`."""
 
+import os
+
 import msgspec
 from django.contrib.auth.models import User
+from django.db.models.functions import Now
 
 from annotation import publishing
 from annotation.catalog.entries import store_proteins
@@ -60,6 +63,22 @@ def cancel_all():
 
 def resume(pk):
     control.resume(run(pk))
+
+
+def outwait(pk, frozen=None):
+    """Let the leases of dead workers, or of a frozen one, expire now and not in a minute."""
+    for step in steps(pk, state="running"):
+        pid = int(step.worker.rpartition(":")[2])
+        if pid == frozen or not _exists(pid):
+            Step.objects.filter(pk=step.pk, state="running", attempt=step.attempt).update(lease=Now())
+
+
+def _exists(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
 
 
 def results(pk):

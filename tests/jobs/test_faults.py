@@ -14,8 +14,6 @@ from annotation.jobs import broker, disk
 from tests.jobs.installation import Installation
 from tests.jobs.servers import wait_for
 
-LEASE = 4  # seconds
-
 
 def only(*modes):
     return pytest.mark.parametrize("site", modes, indirect=True)
@@ -29,9 +27,9 @@ class Site(Installation):
 
     workers = None
 
-    def start_workers(self):
+    def start_workers(self, **variables):
         if not self.workers or self.workers.poll() is not None:
-            self.workers = self.start("sitepred", "worker")
+            self.workers = self.start("sitepred", "worker", **variables)
 
     def stop_workers(self):
         if self.workers:
@@ -43,6 +41,11 @@ class Site(Installation):
         self.start_workers()
         self.inject("hold", stage, labels)
         return self.ask("cross_validate"), self.held(count)
+
+    def end_of(self, run):
+        if "CELERY_BROKER_URL" in self.environment:  # a local pool sees for itself that a worker has died
+            wait_for(lambda: self.ask("outwait", run) or not self.ask("run", run).active, f"the end of {run}")
+        return super().end_of(run)
 
     def results(self, run):
         ended = self.end_of(run)
@@ -72,7 +75,7 @@ def labels(calm):
 
 @pytest.fixture(scope="module")
 def local_site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("local"), SITEPRED_LEASE_SECONDS=LEASE) as site:
+    with Site(tmp_path_factory.mktemp("local")) as site:
         site.ask("fill")
         yield site
 
@@ -80,7 +83,7 @@ def local_site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def celery_site(tmp_path_factory, postgres, redis):
     variables = {"DATABASE_URL": postgres.new_database(), "CELERY_BROKER_URL": redis.url}
-    with Site(tmp_path_factory.mktemp("celery"), SITEPRED_LEASE_SECONDS=LEASE, **variables) as site:
+    with Site(tmp_path_factory.mktemp("celery"), **variables) as site:
         site.ask("fill")
         site.start("sitepred", "sweep")
         yield site
@@ -109,7 +112,6 @@ def test_two_workers_store_what_one_process_does_and_their_logs_name_run_and_ste
 def test_a_worker_killed_in_mid_step_loses_nothing(site, undisturbed):
     run, workers = site.held_in("families")
     os.kill(workers[0], signal.SIGKILL)
-    site.heal()
     site.inject("die storing", "prediction")  # and a second one, with its rows written but not committed
     assert site.results(run) == undisturbed
     assert {step.stage for step in site.ask("steps", run, crashes__gt=0)} >= {"families", "prediction"}
@@ -117,6 +119,8 @@ def test_a_worker_killed_in_mid_step_loses_nothing(site, undisturbed):
 
 @both_modes
 def test_all_workers_killed_lose_nothing(site, undisturbed):
+    site.stop_workers()
+    site.start_workers(SITEPRED_LEASE_SECONDS="5")
     run, workers = site.held_in("prediction")
     for pid in (site.workers.pid, *workers):
         os.kill(pid, signal.SIGKILL)
@@ -134,13 +138,13 @@ def test_a_step_that_two_workers_compute_is_stored_once(site, undisturbed, label
     wait_for(lambda: site.ask("steps", run, stage="prediction", label=first, done=1, total=2))
     os.kill(frozen, signal.SIGSTOP)
     try:
+        site.ask("outwait", run, frozen)
         site.held(2)
     finally:
         site.heal()
         os.kill(frozen, signal.SIGCONT)
-    wait_for(
-        lambda: f"run {run} " in "".join(line for line in site.logs().splitlines() if "no longer" in line)
-    )
+    (step,) = site.ask("steps", run, stage="prediction", label=first)
+    wait_for(lambda: f"{step}: attempt 1 is no longer wanted" in site.logs())
     assert site.results(run) == undisturbed
 
 
@@ -193,7 +197,7 @@ def test_postgresql_restarted_under_celery_loses_nothing(site, postgres, undistu
 
 
 def test_postgresql_restarted_under_local_workers_loses_nothing(tmp_path, postgres, undisturbed):
-    with Site(tmp_path, DATABASE_URL=postgres.new_database(), SITEPRED_LEASE_SECONDS=LEASE) as site:
+    with Site(tmp_path, DATABASE_URL=postgres.new_database()) as site:
         site.ask("fill")
         assert site.results(restart_in_mid_step(site, postgres)) == undisturbed
 
