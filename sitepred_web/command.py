@@ -1,5 +1,7 @@
 """The `sitepred` command, which `manage.py` also calls."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -39,6 +41,9 @@ def usage() -> str:
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sitepred_web.settings")
+    # Importing makes many objects and no garbage, and at the exit none is worth looking for.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     with quiet_exits():
         match sys.argv[1:]:
             case [] | ["-h" | "--help" | "help"]:

@@ -54,6 +54,8 @@ CACHES = {
 }
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
+if CELERY_BROKER_URL and "://" not in CELERY_BROKER_URL:
+    raise Refusal("CELERY_BROKER_URL must read redis://HOST:PORT/0. Unset it to use local workers.")
 WORKERS = _number("SITEPRED_WORKERS", 0, least=0)  # 0: one per core
 LEASE_SECONDS = _number("SITEPRED_LEASE_SECONDS", 60, least=2)
 SWEEP_SECONDS: float = 5

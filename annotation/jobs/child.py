@@ -1,5 +1,6 @@
 """The program of a process that `pool` starts: `python -m annotation.jobs.child LOG_LEVEL [RUN]`."""
 
+import gc
 import logging
 import os
 import signal
@@ -28,6 +29,7 @@ def _stop(*_: object) -> None:
 def main(log_level: str, run: str = "") -> None:
     signal.signal(signal.SIGTERM, _stop)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
+    gc.set_threshold(50_000)  # imports and steps make many objects, but few cycles
     django.setup()
     logging.getLogger("annotation").setLevel(int(log_level))
 

@@ -67,16 +67,18 @@ def _store(run: Run, step: Step, stage: Stage[Any], result: object) -> None:
 
 
 def _record_failure(step: Step, error: Exception) -> None:
+    # A message may quote a user's file, and neither database takes every character.
+    cause = str(error).encode(errors="replace").decode().replace("\0", "?")
     if disk.is_full(error):
         log.info("%s: %s", step, error)
         disk.release_reserve()
         _settle(step, lambda run: fail(run, step, disk.FULL, fatal=True))
     elif isinstance(error, Refusal):
         log.info("%s: refused: %s", step, error)
-        _settle(step, lambda run: fail(run, step, str(error)))
+        _settle(step, lambda run: fail(run, step, cause))
     else:
         log.error("%s: attempt %d crashed", step, step.attempt, exc_info=error)
-        _settle(step, lambda run: crash(run, step, f"{type(error).__name__}: {error}"))
+        _settle(step, lambda run: crash(run, step, f"{type(error).__name__}: {cause}"))
 
 
 def _settle(step: Step, change: Callable[[Run], None]) -> None:

@@ -79,7 +79,8 @@ def fail(run: Run, step: Step, cause: str, *, fatal: bool = False) -> None:
     """Fail the step, and with it the run unless its stage is tolerant."""
     step.state, step.lease, step.message = State.FAILED, None, cause
     step.save(update_fields=["state", "lease", "crashes", "message"])
-    if fatal or not stages_of(run)[step.stage].tolerant:
+    stage = stages_of(run).get(step.stage)  # none, if another version of the code planned it
+    if fatal or not (stage and stage.tolerant):
         end(run, State.FAILED, cause)
         return
     try:

@@ -29,7 +29,7 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
     """Serve pages and sweep until stopped, with local workers unless a broker is configured."""
     listener = _listen(host, port)
     name = "localhost" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
-    settings.ALLOWED_HOSTS.append(name)
+    settings.ALLOWED_HOSTS = list(dict.fromkeys([*settings.ALLOWED_HOSTS, name]))
     proxy = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
     server = create_server(
         get_internal_wsgi_application(),
@@ -44,6 +44,8 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
     with Pool(local_workers()) as pool:
         threading.Thread(target=server.run, daemon=True).start()
         say(f"Serving at http://{name}:{listener.getsockname()[1]}/ (Ctrl-C stops it)")
+        if host in EVERY_ADDRESS:
+            say(f"It answers to {', '.join(settings.ALLOWED_HOSTS)}. SITEPRED_ALLOWED_HOSTS adds names.")
         try:
             pool.tend_for_ever()
         finally:

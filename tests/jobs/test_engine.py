@@ -99,6 +99,11 @@ def test_a_refusal_fails_the_run_at_once_with_its_message(launch):
     assert list(run.steps.order_by("pk").values_list("state", "attempt")) == [("failed", 1), ("cancelled", 0)]
 
 
+def test_a_message_that_quotes_a_binary_file_is_stored(launch):
+    run = work_off(launch(stage("one", "a", raising({"a": [Refusal("Not FASTA: \0\udcff")]}))))
+    assert run.message == "Not FASTA: ??"
+
+
 @pytest.mark.parametrize(("crashes", "state"), [(2, State.FINISHED), (3, State.FAILED)])
 def test_a_crash_gets_three_attempts(launch, crashes, state):
     run = work_off(launch(stage("one", "a", raising({"a": [KeyError("x")] * crashes}))))
