@@ -15,7 +15,7 @@ _UNIPROT_ID = re.compile(r"(sp|tr)\|([A-Z0-9]{6,10}(?:-\d+)?)\|([^|]*)")
 _FIELD = re.compile(r"(?:^| )(OS|OX|GN|PE|SV)=")
 _COMMENT = re.compile(r"^[;#].*", re.MULTILINE)
 _QUOTED_HEADER = re.compile(r'^"(>.*)"[ \t]*$', re.MULTILINE)  # as a spreadsheet saves one with a comma
-_HEADER = re.compile(r"\n[ \t\ufeff]*>")  # joined files keep their byte order marks
+_HEADER = re.compile(r"\n[ \t]*>")
 
 
 def read_fasta(source: Source) -> Iterator[Record | Problem]:

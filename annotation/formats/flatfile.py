@@ -30,8 +30,8 @@ _START = re.compile(r"\n(?=ID   )")
 _END = re.compile(r"\n//")
 # A line of an unknown type is kept too, so that Biopython objects to it.
 _FOR_BIOPYTHON = re.compile(
-    r"\n(?:(?!DR|FT|R[NPCXGATL]|CC|KW|PE|GN|OC|OG|OH|\s).+"
-    rf"|FT   (?:{'|'.join(KEY_NAMES)}) .*(?:\n+FT    .*)*)"
+    r"\n(?:(?!DR   |FT   |OC   |R[NPCXGATL]|CC|KW|PE|GN|OG|OH|\s).+"
+    rf"|FT   (?:{'|'.join(KEY_NAMES)})\b.*(?:\n+FT    .*)*)"
 )
 _REFERENCE = re.compile(
     rf"\nDR   (GO|InterPro|{'|'.join(entries.SIGNATURE_DATABASES)}); ([^;\s]+); ?([^;\s]*)"
@@ -73,8 +73,7 @@ def read_chunks(source: Source) -> Iterator[Chunk]:
 
 def parse_chunk(chunk: Chunk, keep_text: bool = False) -> list[Record | Problem]:
     parsed: list[Record | Problem] = []
-    # Files that were joined keep their byte order marks.
-    before, *texts = _START.split("\n" + chunk.text.replace("\ufeff", ""))
+    before, *texts = _START.split("\n" + chunk.text)
     if before.strip():
         parsed.append(Problem(chunk.file, chunk.line, "the text before the first ID line was left out"))
     line = chunk.line + before.count("\n")
@@ -173,6 +172,8 @@ def _date(text: str) -> datetime.date:
 
 
 def _feature(feature: Any) -> Feature:
+    if feature.type not in KEY_NAMES:
+        raise ValueError("an FT line has lost its columns: the key begins in column 6, the position in 22")
     qualifiers, place = feature.qualifiers, feature.location
     if "description" in qualifiers:
         qualifiers = old_qualifiers(qualifiers["description"])

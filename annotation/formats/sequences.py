@@ -4,7 +4,7 @@ import re
 
 from annotation.formats import limits
 
-_LAYOUT = str.maketrans("", "", "0123456789 \t\n\r\f\v\xa0\u200b\ufeff\x1a")
+_LAYOUT = str.maketrans("", "", "0123456789 \t\n\r\f\v\u200b\x1a")
 _SHORTEST = 4
 _BASES = b"ACGTUN"
 _SHORTEST_NUCLEOTIDES = 12  # below this, a peptide of Ala, Cys, Gly and Thr is as likely

@@ -74,7 +74,8 @@ class Source:
             tail = (tail + block[-200:])[-200:]
             if _STREAM_ERROR in tail:
                 raise self.refusal("is truncated: it ends in an error message of UniProt's server")
-            yield block
+            # Text copied from a page has no-break spaces, and joined files keep their byte order marks.
+            yield block.replace("\xa0", " ").replace("\ufeff", "")
 
     def refusal(self, predicate: str) -> Refusal:
         return Refusal(f"{self.name} {predicate}.")

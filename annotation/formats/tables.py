@@ -55,7 +55,7 @@ def read_rows(
     line = lines_before + 1
     try:
         for row in reader:
-            cells = [cell.strip().replace("\xa0", " ") for cell in row]
+            cells = [cell.strip() for cell in row]
             if lines_before + reader.line_num > line and any(_holds_rows(cell, separator) for cell in row):
                 raise source.refusal(f"has a quotation mark on line {line} that is not closed")
             if any(cells[1:]) or (any(cells) and not cells[0].startswith(("#", "```"))):

@@ -141,6 +141,10 @@ def test_an_uncertain_or_isoform_position_is_kept_but_is_no_site(location):
     assert "ACT_SITE" not in [target.key for target, _ in protein.sites()]
 
 
+def test_an_entry_copied_from_a_page_is_the_same_protein():
+    assert only(FLAT.replace(" ", "\xa0")) == EXPECTED
+
+
 def test_evidence_that_wraps_after_a_hyphen_is_joined():
     wrapped = (
         'ECO:0000255|HAMAP-\nFT                   Rule:MF_90001,\nFT                   ECO:0000269|PubMed:1"'
@@ -193,6 +197,7 @@ def test_locations_are_those_of_the_displayed_sequence_with_their_own_evidence()
     [
         ("ACT_SITE        5", "ACT_SITE        five", 25, "ACT_SITE        five"),
         ("ACT_SITE        5", "ACT_SITE        31", 1, "does not lie on the 30 residues"),
+        ("FT   ACT_SITE        5", "FT ACT_SITE 5", 25, "FT ACT_SITE 5"),
         ("RN   [1]", "stray words", 12, "stray words"),
         (" FVNIESTAHD", "", 1, "has 20 residues, but the entry says 30"),
         ("09-JUL", "39-JUL", 1, "not a date"),
