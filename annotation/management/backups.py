@@ -22,7 +22,7 @@ from annotation.models.runs import Run, TrainedModel
 from learning.errors import Refusal
 
 SECRET_KEY = "secret-key"
-REPLACEABLE = {"cache"}
+LEFT_OUT = {"cache", "searches", "embeddings", "demo", "submissions"}  # made again, or promised to expire
 
 
 def back_up(file: Path) -> None:
@@ -66,7 +66,7 @@ def _kept_paths(data_dir: Path) -> Iterator[Path]:
     """The key and the folders, less hidden ones, which are drafts."""
     yield data_dir / SECRET_KEY
     for top in data_dir.iterdir():
-        if top.name not in REPLACEABLE and not top.name.startswith("."):
+        if top.name not in LEFT_OUT and not top.name.startswith("."):
             for folder, folders, files in os.walk(top):
                 folders[:] = [name for name in folders if not name.startswith(".")]
                 yield Path(folder)

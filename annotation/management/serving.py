@@ -27,7 +27,7 @@ def become_service() -> None:
 
 def serve(host: str, port: int, say: Callable[[str], None]) -> None:
     """Serve pages and sweep until stopped, with local workers unless a broker is configured."""
-    listener = _listen(host, port)
+    listener = listen(host, port)
     name = "localhost" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS = list(dict.fromkeys([*settings.ALLOWED_HOSTS, name]))
     proxy = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
@@ -52,7 +52,7 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
             server.task_dispatcher.shutdown()  # lets the requests in progress end
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
