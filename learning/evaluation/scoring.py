@@ -21,6 +21,7 @@ from learning.evaluation.tally import (
     Scope,
     Strand,
     Tally,
+    is_scored,
 )
 from learning.progress import Progress, unwatched
 from learning.proteins import Target
@@ -42,6 +43,8 @@ class Scorer:
     def score(self, batch: Iterable[HeldOut], progress: Progress = unwatched) -> Tally:
         for done, held_out in enumerate(batch):
             progress(done, 0)
+            if not is_scored(held_out.protein):
+                continue
             self.tally.add(("proteins", "", "", ""), enumerate((1, int(not held_out.protein.reviewed))))
             for key in self._scope.settings.features:
                 if key in held_out.protein.known_keys:

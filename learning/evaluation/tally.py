@@ -33,6 +33,11 @@ class Strand(IntEnum):
     NEGATIVES = 3000
 
 
+def is_scored(protein: Protein) -> bool:
+    """Fragments are curated too thinly to tell a wrong prediction from a right one."""
+    return protein.usable and not protein.fragment
+
+
 class Scope(Struct, frozen=True):
     """What must be known of all the proteins before any is scored. It bounds the size of a tally."""
 
@@ -47,7 +52,7 @@ class Scope(Struct, frozen=True):
         members: Counter[str] = Counter()
         examples: Counter[Target] = Counter()
         by_review: Counter[bool] = Counter()
-        for protein in proteins:
+        for protein in filter(is_scored, proteins):
             by_review[protein.reviewed] += 1
             members.update(protein.interpro or ())
             examples.update({target for target, _ in protein.sites() if target.key in settings.features})

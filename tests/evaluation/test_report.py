@@ -72,6 +72,13 @@ def test_a_feature_that_the_source_is_silent_about_is_not_scored():
     assert evaluate([silent], RULES).feature("DISULFID") is None
 
 
+def test_fragments_are_not_scored():
+    summary = evaluate(
+        [held_out([curated("ACT_SITE", 5)], fragment=fragment) for fragment in (True, False)], RULES
+    )
+    assert (summary.proteins, summary.feature("ACT_SITE").methods["rules"].counts.fn) == (1, 1)
+
+
 def test_a_wrong_role_is_a_right_position_but_a_wrong_target():
     protein = held_out(
         [curated("ACT_SITE", 5, label="Proton donor"), curated("ACT_SITE", 9, label="Nucleophile; for X")],

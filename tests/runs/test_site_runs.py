@@ -16,6 +16,7 @@ from learning.errors import Refusal
 from learning.evaluation.report import evaluate
 from learning.sites import experiment
 from learning.sites.settings import Settings
+from learning.workflow import Workflow
 
 FAMILY = "SIM_F00001"
 
@@ -113,16 +114,16 @@ def test_a_rejection_and_the_model_outlive_their_runs(world, admin_user):
 
 @pytest.mark.parametrize("launch", [launch_training, launch_cross_validation])
 def test_a_failed_family_leaves_a_run_incomplete_and_resuming_mends_it(world, monkeypatch, launch):
-    learn_family = experiment.learn_family
+    work = Workflow.run
 
-    def fail_one(family, *arguments, **options):
-        if FAMILY in family.accessions:
+    def fail_one(workflow, product):
+        if FAMILY in product.family.accessions:
             raise ValueError("out of luck")
-        return learn_family(family, *arguments, **options)
+        return work(workflow, product)
 
     publishing.TrainedModel.objects.update(published=None)
     with monkeypatch.context() as patch:
-        patch.setattr(experiment, "learn_family", fail_one)
+        patch.setattr(Workflow, "run", fail_one)
         run = work_off(launch({}))
     assert run.state == "incomplete"
     assert "out of luck" in str(run.failures())

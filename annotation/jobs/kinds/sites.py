@@ -28,10 +28,9 @@ from learning.proteins import Protein
 from learning.sites.settings import Settings
 
 if TYPE_CHECKING:
-    from learning.sites.experiment import Experiment, FamilyReport
-
     from learning.evaluation.scoring import Scorer
     from learning.records import Records
+    from learning.sites.experiment import Experiment, FamilyReport
 
 PROTEINS_PER_STEP = 2000
 
@@ -94,7 +93,7 @@ def _snapshot(run: Run) -> "Records[Protein]":
 
 def _take_snapshot(run: Run, task: Task, progress: Progress) -> Scope:
     write_snapshot(run, _entries(_settings(run)), progress)
-    return Scope.of((protein for protein in _snapshot(run) if protein.trainable), _settings(run))
+    return Scope.of(_snapshot(run), _settings(run))
 
 
 def _store_scope(run: Run, scope: Scope) -> None:
@@ -164,7 +163,7 @@ def _build_model(run: Run, task: Task, progress: Progress) -> Path:
 def _publish_model(run: Run, folder: Path) -> None:
     trained = publishing.register(folder, TrainedModel.Task.SITES, run)
     with changing_summary(run) as summary:
-        summary.model = trained.name
+        summary.model, summary.proteins = trained.name, trained.description["proteins"]
     publishing.publish(trained, run.owner)
 
 

@@ -78,9 +78,9 @@ class Command(SitepredCommand):
         try:
             self._once(Run.Kind.LOCALIZE_EVALUATE, lambda: localization.launch_evaluation(settings))
             self._once(Run.Kind.LOCALIZE_TRAIN, lambda: localization.launch_training(settings))
-            self._once(Run.Kind.LOCALIZE)
+            self._once(Run.Kind.LOCALIZE, localization.launch_localization)
         except Refusal as refusal:
-            self.say(f"The demo goes without localization. {refusal}")
+            self.say(f"Localization goes no further. {refusal}")
 
 
 def _data_folder(files: list[Path]) -> Path:
