@@ -1,6 +1,6 @@
 """Residue codes, BLOSUM62, and many sequences packed into one array."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -41,6 +41,11 @@ class Sequences(NamedTuple):
         texts = list(sequences)
         return cls(encode("".join(texts)), np.cumsum([0, *map(len, texts)], dtype=np.int64))
 
+    @classmethod
+    def of(cls, sequences: Sequence[Codes]) -> "Sequences":
+        starts = np.cumsum([0, *map(len, sequences)], dtype=np.int64)
+        return cls(np.concatenate([np.empty(0, np.uint8), *sequences]), starts)
+
     @property
     def size(self) -> int:
         return len(self.starts) - 1
@@ -53,9 +58,7 @@ class Sequences(NamedTuple):
         return self.codes[self.starts[number] : self.starts[number + 1]]
 
     def take(self, numbers: Ints) -> "Sequences":
-        pieces = [self.get(number) for number in numbers]
-        starts = np.cumsum([0, *map(len, pieces)], dtype=np.int64)
-        return Sequences(np.concatenate([self.codes[:0], *pieces]), starts)
+        return Sequences.of([self.get(number) for number in numbers])
 
     def cut(self, residues: int) -> list[tuple[int, "Sequences"]]:
         """At least one piece, of about equal sizes near or below `residues`, each with its first number."""

@@ -32,6 +32,11 @@ class Paths(NamedTuple):
     scores: Ints
     positions: Ints  # [query, column]: the 0-based position that the column reads, or -1
 
+    def stretches(self) -> tuple[Ints, Ints]:
+        """Where each path starts in its query, and where it has ended."""
+        ends = self.positions.max(axis=1, initial=-1) + 1
+        return np.where(self.positions >= 0, self.positions, ends[:, None]).min(axis=1), ends
+
 
 def decode(profile: Profile, queries: Sequences) -> Paths:
     paths = Paths(np.empty(queries.size, np.int32), np.empty((queries.size, profile.columns), np.int32))
@@ -44,17 +49,21 @@ def decode(profile: Profile, queries: Sequences) -> Paths:
 
 
 def decode_copies(profile: Profile, queries: Sequences, least_score: int) -> tuple[Ints, Paths]:
-    """Every path that reaches the score, each with its query's number: decode, mask the stretch, repeat."""
+    """Every path that reaches the score, each with its query's number.
+
+    A path's stretch is masked and the query decoded again, if it has room for half of another such stretch.
+    """
     numbers = np.arange(queries.size)
-    rounds = []
+    rounds: list[tuple[Ints, Ints, Ints]] = []
     while not rounds or len(numbers):
         paths = decode(profile, queries)
-        good = np.flatnonzero(paths.scores >= max(least_score, 1))
-        numbers, queries = numbers[good], queries.take(good)
-        rounds.append((numbers, paths.scores[good], paths.positions[good]))
-        for lane, positions in enumerate(paths.positions[good]):
-            read = positions[positions >= 0]
-            queries.get(lane)[read[0] : read[-1] + 1] = GAP
+        good = paths.scores >= max(least_score, 1)
+        rounds.append((numbers[good], paths.scores[good], paths.positions[good]))
+        firsts, ends = paths.stretches()
+        again = np.flatnonzero(good & (2 * np.maximum(firsts, queries.lengths - ends) >= ends - firsts))
+        numbers, queries = numbers[again], queries.take(again)
+        for lane, source in enumerate(again):
+            queries.get(lane)[firsts[source] : ends[source]] = GAP
     numbers, scores, positions = map(np.concatenate, zip(*rounds, strict=True))
     return numbers, Paths(scores, positions)
 

@@ -73,6 +73,13 @@ class Hits(NamedTuple):
         return cls._make(map(joined, cls._fields))
 
 
+@kernel
+def partner(partners: Ints, offset: int) -> int:
+    """A hit's partner at an offset from its start. Past its ends it goes on without gaps, perhaps off the reference."""
+    inside = min(max(offset, 0), len(partners) - 1)
+    return np.int64(partners[np.uintp(inside)]) + offset - inside
+
+
 def index_references(references: Sequences) -> SeedIndex:
     residues = len(references.codes)
     seeds = _LIGHT if residues <= 6_000_000 else _MEDIUM[:2] if residues <= 30_000_000 else _HEAVY

@@ -17,11 +17,12 @@ def cores() -> int:
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on all cores. Unlike `Executor.map` it reads only a little ahead, so memory stays flat."""
-    with ThreadPoolExecutor(cores()) as pool:
+    threads = int(os.environ.get("OMP_NUM_THREADS") or cores())  # workers that share a machine set it to 1
+    with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[R]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > cores():
+            if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -35,6 +35,7 @@ class Mark(Struct, frozen=True, gc=False):
     last: int
     residues: str  # those allowed at the first and last column; any, if empty
     support: float  # the share of the examples on this machine that have the site here
+    continues: bool = False  # the range that the column before it is part of
 
 
 class Rule(Struct, frozen=True):

@@ -8,6 +8,8 @@ from learning.proteins import FEATURE_KEYS
 
 Method = Literal["combined", "rules"]
 
+FORMAT = 1  # of a model's folder
+
 RULES_THRESHOLD = 0.70  # the paper's; `combined` chooses one per feature in training
 LOWEST_TREE_SCORE = 0.40  # the paper's curves start here, and weaker rules are not kept
 LOWEST_SCORE = 0.05  # of the candidates that `combined` reports at all
@@ -25,3 +27,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     sequence_only: bool = False  # hide the signatures and taxon of held-out proteins, as FASTA would
     language_model: str = ""  # an ESM-2 model's name or folder; none if empty
     release: str = ""  # of the input data; only recorded
+
+
+class Description(Struct, frozen=True):
+    """A model's account of itself."""
+
+    format: int
+    settings: Settings
+    proteins: int
+    simulated: bool
+    thresholds: dict[str, float]  # of `combined`, by feature key

@@ -1,0 +1,301 @@
+"""Training and cross-validation, as four stages of tasks that meet in a folder.
+
+Tasks take and give plain values, so that any process can do any of them. `train` and `cross_validate` do them
+all in this one.
+"""
+
+import shutil
+import tempfile
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from fsm.arrays import load_arrays, save_arrays
+from fsm.compiled import Ints
+from learning.annotations import HeldOut
+from learning.errors import Refusal
+from learning.folders import atomic_folder
+from learning.progress import Progress, Task, unwatched
+from learning.proteins import Protein
+from learning.records import Records, write_records
+from learning.sites.calibration import as_bare_sequence, calibrate, rehearse
+from learning.sites.candidates import gather
+from learning.sites.columns import Group
+from learning.sites.family import WORKFLOW, Family, Product
+from learning.sites.folds import INNER_FOLDS, NO_FOLD, Folds, Part
+from learning.sites.model import SiteModel
+from learning.sites.plan import assign_folds, find_families
+from learning.sites.reports import Reporter
+from learning.sites.rulebook import RuleBook, write_rulebook
+from learning.sites.settings import FORMAT, LOWEST_SCORE, LOWEST_TREE_SCORE, Description, Settings
+from learning.sites.templates import Templates, write_templates
+from learning.workflow import Workflow
+
+MEMBERS_PER_TASK = 600  # small families are batched up to this
+PROTEINS_PER_TASK = 1000
+
+
+class FamilyReport(msgspec.Struct, frozen=True):
+    accession: str
+    members: int
+    targets: int = 0
+    rules: int = 0
+    right: int = 0  # verdicts of its trees on held-out members
+    wrong: int = 0
+    error: str = ""
+
+
+class _Learned(msgspec.Struct, frozen=True):
+    part: Part
+    accessions: tuple[str, ...]
+    rules: msgspec.Raw  # a `FamilyRules`, which is only passed on
+
+
+class Experiment:
+    """The proteins are the records in `folder / "snapshot"`."""
+
+    def __init__(
+        self, folder: Path, settings: Settings, cross_validation: bool, workflow: Workflow[Product] = WORKFLOW
+    ) -> None:
+        self._folder, self._settings, self._workflow = folder, settings, workflow
+        self._cross_validation = cross_validation
+        self._held_out = list(range(settings.folds)) if cross_validation else [NO_FOLD]
+        # A cross-validation of the rules needs no calibrator. A published model serves both methods.
+        self._calibrated = settings.method == "combined" or not cross_validation
+
+    @cached_property
+    def _snapshot(self) -> Records[Protein]:
+        return Records(Protein, self._folder / "snapshot")
+
+    @cached_property
+    def _folds(self) -> Folds:
+        return load_arrays(Folds, self._folder / "plan" / "folds")
+
+    @cached_property
+    def _families(self) -> Records[Family]:
+        return Records(Family, self._folder / "plan" / "families")
+
+    def preparation_tasks(self) -> list[Task]:
+        return [Task("folds and families")]
+
+    def prepare(self, task: Task, progress: Progress = unwatched) -> None:
+        folds = assign_folds(self._snapshot, self._settings, self._cross_validation, progress)
+        families = find_families(self._snapshot, folds, self._held_out, self._settings, progress)
+        with atomic_folder(self._folder / "plan") as draft:
+            save_arrays(folds, draft / "folds")
+            write_records(families, draft / "families")
+            write_records(_batch(families), draft / "tasks")
+
+    def family_tasks(self) -> list[Task]:
+        return list(Records(Task, self._folder / "plan" / "tasks"))
+
+    def learn(self, task: Task, progress: Progress = unwatched) -> list[FamilyReport]:
+        numbers = range(task.arguments["start"], task.arguments["stop"])
+        inner_folds = [None, *range(INNER_FOLDS * self._calibrated)]
+        parts = [Part(fold, inner) for fold in self._held_out for inner in inner_folds]
+        alignments: dict[tuple[str, ...], list[Group]] = {}
+        reports, learned = [], []
+        for done, family in enumerate(map(self._families.__getitem__, numbers)):
+
+            def beat(*_: int, done: int = done) -> None:
+                progress(done, len(numbers))
+
+            product = Product(
+                family, self._snapshot, self._folds, parts, self._settings.features, beat, alignments
+            )
+            try:
+                self._workflow.run(product)
+            except Exception as error:  # one family must not stop the others
+                beat()  # raises again if it was a cancellation that came through here
+                cause = traceback.format_exception_only(error)[-1].strip()
+                reports.append(FamilyReport(family.accessions[0], len(family.members), error=cause))
+                continue
+            reports.append(_report(product))
+            learned += [
+                _Learned(lesson.part, family.accessions, msgspec.Raw(msgspec.msgpack.encode(lesson.rules)))
+                for lesson in product.lessons
+                if lesson.rules
+            ]
+        write_records(learned, self._learned(task))
+        return reports
+
+    def _learned(self, task: Task) -> Path:
+        return self._folder / "learned" / str(task.arguments["start"])
+
+    def discard_families(self, tasks: Sequence[Task]) -> None:
+        for task in tasks:
+            shutil.rmtree(self._learned(task), ignore_errors=True)
+
+    def model_tasks(self) -> list[Task]:
+        return [
+            Task("model" if fold == NO_FOLD else f"fold {fold + 1}", {"fold": fold})
+            for fold in self._held_out
+        ]
+
+    def assemble(self, task: Task, progress: Progress = unwatched) -> Path:
+        """Templates, rules and calibrator of everything but a fold."""
+        fold, settings = task.arguments["fold"], self._settings
+        training = np.flatnonzero(self._folds.trainable & self._folds.in_training(Part(fold)))
+        if not len(training):
+            raise Refusal(f"Without fold {fold + 1} there is nothing to learn from. Use more folds.")
+        with (
+            atomic_folder(self._model(fold)) as draft,
+            tempfile.TemporaryDirectory(dir=self._folder) as scratch,
+        ):
+            write_templates(
+                self._with_families(training, fold, progress), settings.features, draft / "templates"
+            )
+            write_rulebook(self._rules_of(Part(fold), progress), draft / "rules")
+            inner_rules = []
+            for inner in range(INNER_FOLDS * self._calibrated):
+                write_rulebook(self._rules_of(Part(fold, inner), progress), Path(scratch, str(inner)))
+                inner_rules.append(RuleBook(Path(scratch, str(inner))))
+            templates = Templates(draft / "templates")
+            rehearsals = rehearse(
+                self._snapshot, training, self._folds, templates, inner_rules, settings.seed, progress
+            )
+            calibrator, thresholds = calibrate(rehearsals, settings, progress)
+            calibrator.save(draft / "calibrator")
+            simulated = self._snapshot[training[0]].simulated
+            description = Description(FORMAT, settings, len(training), simulated, thresholds)
+            (draft / "description.json").write_bytes(msgspec.json.encode(description))
+        return self._model(fold)
+
+    def _model(self, fold: int) -> Path:
+        return self._folder / "models" / ("all" if fold == NO_FOLD else str(fold))
+
+    def discard_models(self) -> None:
+        shutil.rmtree(self._folder / "models", ignore_errors=True)
+
+    def _with_families(
+        self, training: Ints, fold: int, progress: Progress
+    ) -> Iterator[tuple[Protein, tuple[str, ...]]]:
+        clusters = {
+            n: family.accessions for family in self._families if family.fold == fold for n in family.members
+        }
+        for done, number in enumerate(training.tolist()):
+            progress(done, len(training))
+            protein = self._snapshot[number]
+            yield protein, protein.interpro or clusters.get(number, ())
+
+    def _rules_of(self, part: Part, progress: Progress) -> Iterator[tuple[tuple[str, ...], msgspec.Raw]]:
+        folders = [folder for folder in map(self._learned, self.family_tasks()) if folder.is_dir()]
+        for done, folder in enumerate(folders):
+            progress(done, len(folders))
+            yield from (
+                (each.accessions, each.rules) for each in Records(_Learned, folder) if each.part == part
+            )
+
+    def prediction_tasks(self) -> list[Task]:
+        return [
+            Task(
+                f"fold {fold + 1}, proteins {start + 1} to {min(start + PROTEINS_PER_TASK, size)}",
+                {"fold": fold, "start": start},
+            )
+            for fold in (self._held_out if self._cross_validation else ())
+            for size in [len(self._members_of(fold))]
+            for start in range(0, size, PROTEINS_PER_TASK)
+        ]
+
+    def _members_of(self, fold: int) -> Ints:
+        """Homologs side by side, so that they share machines and lanes."""
+        members = np.flatnonzero(self._folds.chosen & (self._folds.fold == fold))
+        return members[np.argsort(self._folds.cluster[members], kind="stable")]
+
+    def predict(self, task: Task, progress: Progress = unwatched) -> list[HeldOut]:
+        fold, start, settings = task.arguments["fold"], task.arguments["start"], self._settings
+        numbers = self._members_of(fold)[start : start + PROTEINS_PER_TASK]
+        proteins = [self._snapshot[number] for number in numbers]
+        model = SiteModel(self._model(fold))
+        progress(0, len(numbers))
+        queries = [as_bare_sequence(protein) for protein in proteins] if settings.sequence_only else proteins
+        candidates = gather(queries, model.templates, model.rules)
+        progress(len(numbers) // 2, len(numbers))
+
+        rules = Reporter(candidates, model.templates, model.thresholds("rules"), LOWEST_TREE_SCORE)
+        by_rules, by_best_hit, combined = rules.rules(), rules.best_hit(), None
+        if self._calibrated:
+            scores = model.score(candidates)
+            combined = Reporter(
+                candidates, model.templates, model.thresholds("combined"), LOWEST_SCORE
+            ).combined(scores)
+        return [
+            HeldOut(
+                protein, fold, str(self._folds.cluster[numbers[at]]), tuple(candidates.verdicts[at].scores.items()),
+                by_rules[at], by_best_hit[at], combined[at] if combined else None, model.thresholds(settings.method),
+            )
+            for at, protein in enumerate(proteins)
+        ]  # fmt: skip
+
+
+def _batch(families: Sequence[Family]) -> list[Task]:
+    """The largest first, so that no worker is left with one at the end."""
+    batches, start, members = [], 0, 0
+    for stop, family in enumerate(families, 1):
+        members += len(family.members)
+        if members >= MEMBERS_PER_TASK or stop == len(families):
+            others = f" and {stop - start - 1} more" if stop - start > 1 else ""
+            batches.append(
+                (members, Task(families[start].accessions[0] + others, {"start": start, "stop": stop}))
+            )
+            start, members = stop, 0
+    return [task for _, task in sorted(batches, key=lambda batch: -batch[0])]
+
+
+def _report(product: Product) -> FamilyReport:
+    learned = [
+        each
+        for lesson in product.lessons
+        if lesson.rules and lesson.part.inner is None
+        for each in lesson.rules.targets
+    ]
+    right = product.verdicts[True, True] + product.verdicts[False, False]
+    return FamilyReport(
+        product.family.accessions[0], len(product.members), len({each.target for each in learned}),
+        sum(len(each.rules) for each in learned), right, product.verdicts.total() - right,
+    )  # fmt: skip
+
+
+def _run_until_models(
+    proteins: Iterable[Protein], experiment: Experiment, folder: Path, progress: Progress
+) -> list[Path]:
+    write_records(proteins, folder / "snapshot")
+    for task in experiment.preparation_tasks():
+        experiment.prepare(task, progress)
+    for task in experiment.family_tasks():
+        if failed := [report for report in experiment.learn(task, progress) if report.error]:
+            raise Refusal(f"{failed[0].accession} could not be learned: {failed[0].error}")
+    return [experiment.assemble(task, progress) for task in experiment.model_tasks()]
+
+
+def train(
+    proteins: Iterable[Protein],
+    folder: Path | str,
+    settings: Settings = Settings(),
+    progress: Progress = unwatched,
+) -> SiteModel:  # noqa: B008
+    """Learn from curated proteins, and save the model as a new folder."""
+    if Path(folder).exists():
+        raise Refusal(f"{folder} exists, and a model is never overwritten.")
+    with tempfile.TemporaryDirectory() as scratch:
+        (model,) = _run_until_models(
+            proteins, Experiment(Path(scratch), settings, False), Path(scratch), progress
+        )
+        with atomic_folder(Path(folder)) as draft:
+            shutil.copytree(model, draft, dirs_exist_ok=True)
+    return SiteModel(folder)
+
+
+def cross_validate(
+    proteins: Iterable[Protein], settings: Settings = Settings(), progress: Progress = unwatched
+) -> Iterator[HeldOut]:  # noqa: B008
+    """Each protein, with what the models of the other folds say about it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        experiment = Experiment(Path(scratch), settings, True)
+        _run_until_models(proteins, experiment, Path(scratch), progress)
+        for task in experiment.prediction_tasks():
+            yield from experiment.predict(task, progress)

@@ -1,0 +1,204 @@
+"""From scored candidates to what each method says about each protein."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from fsm.compiled import Floats, Ints
+from learning.annotations import Annotation, LostSite, RuleEvidence, Site, Status, TemplateEvidence
+from learning.proteins import FEATURE_KEYS, Target
+from learning.sites.candidates import NONE, SIGNIFICANT, Candidates
+from learning.sites.excerpts import excerpt
+from learning.sites.findings import find_lost_sites
+from learning.sites.templates import Templates
+
+_BINDING = FEATURE_KEYS.index("BINDING")
+
+
+class _Call(NamedTuple):
+    """A unit that a method predicts."""
+
+    query: int
+    target: int
+    first: int
+    last: int
+    score: float
+    continues: bool
+    rule: RuleEvidence | None
+    template: TemplateEvidence | None
+
+
+class Reporter:
+    """Sites under their threshold are kept down to a `floor`, if one is given, but do not count for the status."""
+
+    def __init__(
+        self,
+        candidates: Candidates,
+        templates: Templates,
+        thresholds: Mapping[str, float],
+        floor: float = 1.0,
+    ) -> None:
+        self._candidates, self._templates, self._thresholds = candidates, templates, thresholds
+        self._least = np.minimum([thresholds.get(key, 1.0) for key in FEATURE_KEYS], floor)[
+            candidates.places.key
+        ]
+
+    def combined(self, scores: Floats) -> list[Annotation]:
+        places, scores = self._candidates.places, scores.round(3)
+        rows = np.flatnonzero((scores >= self._least) & (places.allowed > 0))
+        second = rows[(places.second_target[rows] != NONE) & (places.key[rows] == _BINDING)]
+        targets = np.concatenate([places.target[rows], places.second_target[second]])
+        return self._annotate(np.concatenate([rows, second]), targets, scores[np.concatenate([rows, second])])
+
+    def rules(self) -> list[Annotation]:
+        """A residue can bind several ligands, but has one role."""
+        found = [
+            (row, self._templates.target_numbers[each.expectation.target], each.expectation.score)
+            for row, located in self._candidates.located.items()
+            for each in (located if located[0].expectation.target.key == "BINDING" else located[:1])
+            if each.expectation.score >= self._least[row]
+        ]
+        rows, targets, scores = np.array(found).reshape(-1, 3).T
+        return self._annotate(rows.astype(int), targets.astype(int), scores)
+
+    def best_hit(self) -> list[Annotation]:
+        """The baseline: the sites of the best homolog, copied if the residue is the same or the site is BINDING."""
+        places = self._candidates.places
+        rows = np.flatnonzero(places.best_hit_unit != NONE)
+        rows = rows[
+            self._candidates.hits.evalue[self._candidates.hits.bounds[places.query[rows]]] <= SIGNIFICANT
+        ]
+        return self._annotate(
+            rows, self._templates.sites.target[places.best_hit_unit[rows]], np.ones(len(rows))
+        )
+
+    def _annotate(self, rows: Ints, targets: Ints, scores: Floats) -> list[Annotation]:
+        places = self._candidates.places
+        order = np.lexsort((places.first[rows], targets, places.query[rows]))
+        sites: defaultdict[int, list[Site]] = defaultdict(list)
+        for run in self._join(self._calls(rows[order], targets[order], scores[order])):
+            sites[run[0].query].append(self._site(run))
+        lost = find_lost_sites(self._candidates, self._templates)
+        proposed = set(
+            places.query[(places.allowed > 0) & (self._candidates.column("share") >= 0.5)].tolist()
+        )
+        return [
+            self._annotation(query, sites.get(query, []), lost.get(query, []), query in proposed)
+            for query in range(len(self._candidates.proteins))
+        ]
+
+    def _calls(self, rows: Ints, targets: Ints, scores: Floats) -> Iterator[_Call]:
+        places, sites = self._candidates.places, self._templates.sites
+        units = places.unit[rows]
+        continuing = (
+            (units != NONE) & (sites.key[units] == _BINDING) & (sites.first[units] >= sites.start[units])
+        )
+        columns = rows, places.query[rows], targets, places.first[rows], places.last[rows], scores, continuing
+        witnesses = self._witnesses(rows[units != NONE])
+        for row, query, target, first, last, score, continues in zip(
+            *(c.tolist() for c in columns), strict=True
+        ):
+            rule, template = None, witnesses.get(row)
+            if located := self._candidates.located.get(row):
+                wanted = self._templates.targets[target]
+                best = next((each for each in located if each.expectation.target == wanted), located[0])
+                rule, continues = best.expectation.evidence, continues if template else best.mark.continues
+            yield _Call(query, target, first, last, score, continues, rule, template)
+
+    def _witnesses(self, rows: Ints) -> dict[int, TemplateEvidence]:
+        places, hits, templates = self._candidates.places, self._candidates.hits, self._templates
+        hit, unit = places.hit[rows], places.unit[rows]
+        lines = excerpt(
+            self._candidates.sequences, templates.sequences, hits, places.query[rows], hit, places.first[rows]
+        )
+        sites = templates.sites
+        columns = (
+            rows,
+            hits.reference[hit],
+            sites.start[unit],
+            sites.end[unit],
+            hits.identity[hit].round(3),
+            sites.experimental[unit],
+        )
+        return {
+            row: TemplateEvidence(
+                templates.record(number).accession, start, end, identity, experimental, *line
+            )
+            for line, row, number, start, end, identity, experimental in zip(
+                lines, *(c.tolist() for c in columns), strict=True
+            )
+        }
+
+    def _join(self, calls: Iterator[_Call]) -> list[list[_Call]]:
+        """Neighbouring residues of one ligand become the range that their template has."""
+        runs: list[list[_Call]] = []
+        for call in calls:
+            if (
+                call.continues
+                and runs
+                and (before := runs[-1][-1])[:3] == (call.query, call.target, call.first - 1)
+            ):
+                if min(before.score, call.score) >= self._thresholds["BINDING"]:
+                    runs[-1].append(call)
+                    continue
+            runs.append([call])
+        return runs
+
+    def _site(self, run: list[_Call]) -> Site:
+        lead, last = run[0], run[-1].last
+        target, sequence = (
+            self._templates.targets[lead.target],
+            self._candidates.proteins[lead.query].sequence,
+        )
+        is_pair = target.key == "DISULFID" and lead.first != last
+        return Site(
+            target.key, lead.first + 1, last + 1,
+            sequence[lead.first] + sequence[last] if is_pair else sequence[lead.first : last + 1],
+            target.description, target.ligand, self._templates.ligand_ids[lead.target],
+            lead.score if len(run) == 1 else round(sum(call.score for call in run) / len(run), 3),
+            lead.rule, lead.template, language_model_only=not (lead.rule or lead.template),
+        )  # fmt: skip
+
+    def _annotation(self, query: int, sites: list[Site], lost: list[LostSite], proposed: bool) -> Annotation:
+        candidates, hits = self._candidates, self._candidates.hits
+        protein, verdict = candidates.proteins[query], candidates.verdicts[query]
+        if not protein.usable:
+            return Annotation(protein.accession, Status.UNUSABLE, note=protein.note)
+        sure = [site for site in sites if site.score >= self._thresholds[site.feature]]
+        roles = {site.target for site in sure if not site.language_model_only}
+        lost = [
+            each
+            for each in lost
+            if not each.description or Target(each.feature, each.description) not in roles
+        ]
+        best = hits.bounds.item(query)
+        has_homolog = best < hits.bounds.item(query + 1) and hits.evalue.item(best) <= SIGNIFICANT
+        if sure:
+            status = Status.PREDICTED
+        elif any(each.position for each in lost):
+            status = Status.RESIDUE_LOST
+        elif not has_homolog and not verdict.families:
+            status = Status.NO_HOMOLOG
+        else:
+            status = Status.WEAK_ALIGNMENT if proposed or verdict.expected else Status.TREE_SAID_NO
+        sites.sort(key=lambda site: (site.start, site.end, site.feature, site.ligand))
+        annotation = Annotation(
+            protein.accession,
+            status,
+            tuple(sites),
+            tuple(lost),
+            verdict.families,
+            candidates.inferred[query],
+            note=protein.note,
+        )
+        if not has_homolog:
+            return annotation
+        homolog = self._templates.record(hits.reference.item(best)).accession
+        return replace(
+            annotation,
+            homolog=homolog,
+            identity=round(hits.identity.item(best) * hits.coverage.item(best), 3),
+        )
