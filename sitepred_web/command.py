@@ -27,6 +27,7 @@ COMMANDS = {
 }
 # These are imported before Django is set up: they may choose their data folder, or need none.
 SELF_STARTING = {"demo", "predict", "localize"}
+DJANGO_DATA_COMMANDS = {"shell", "dbshell", "changepassword", "createsuperuser", "dumpdata", "loaddata"}
 
 
 def usage() -> str:
@@ -62,12 +63,16 @@ def _run(name: str, arguments: list[str]) -> None:
     import django
     from django.core.management import execute_from_command_line, get_commands
 
+    from annotation.management.installation import open_installation
+
     argv = ["sitepred", name, *arguments]
     if name not in SELF_STARTING:
         django.setup()
     if name in COMMANDS:
         import_module(f"annotation.management.commands.{name}").Command().run_from_argv(argv)
     elif name in get_commands():  # Django's own: check, shell, changepassword and so on
+        if name in DJANGO_DATA_COMMANDS:
+            open_installation()
         execute_from_command_line(argv)
     else:
         print(f"sitepred: there is no command {name!r}.\n\n{usage()}", file=sys.stderr)

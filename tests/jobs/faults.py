@@ -6,6 +6,7 @@ import signal
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -73,7 +74,23 @@ def _faulty(stage):
     return replace(stage, compute=compute, store=store)
 
 
+@cache
+def _prepare_experiments():
+    experiment = import_module("learning.sites.experiment")
+    experiment.MEMBERS_PER_TASK = 40  # so that three small families make two steps
+    learn = type(experiment.WORKFLOW).run
+
+    def run(workflow, product):
+        if _fault("families", product.family.accessions[0]) == "bad family":
+            raise ZeroDivisionError("injected")
+        return learn(workflow, product)
+
+    type(experiment.WORKFLOW).run = run
+
+
 def _faulty_kinds(name):
+    if name.endswith("sites"):
+        _prepare_experiments()
     kinds = {kind: stages for kind, stages in vars(import_module(name)).items() if isinstance(stages, tuple)}
     return SimpleNamespace(**{kind: map(_faulty, stages) for kind, stages in kinds.items()})
 
