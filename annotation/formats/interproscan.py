@@ -95,7 +95,8 @@ class Scan:
         matches = self._by_id.get(protein.accession) or self._by_md5.get(md5)
         if matches is None:
             return protein
-        if matches.md5 != md5 if matches.md5 else matches.length not in (0, len(protein.sequence)):
+        other = matches.md5 != md5 if matches.md5 else matches.length not in (0, len(protein.sequence))
+        if other and protein.sequence:  # a table of labels may give accessions alone
             differs = "MD5" if matches.md5 else "length"
             cause = f"InterProScan saw another sequence (its {differs} differs), so its matches are not used"
             self._report(Problem(self._file, 0, cause, protein.accession))

@@ -14,6 +14,7 @@ class Kind(StrEnum):
     UNIPROT_JSON = "UniProtKB JSON"
     UNIPROT_TABLE = "a UniProtKB table"
     FASTA = "FASTA"
+    ACCESSIONS = "a list of accessions, without sequences"
     LABELS = "a table of location labels"
     INTERPROSCAN_TSV = "InterProScan TSV"
     INTERPROSCAN_JSON = "InterProScan JSON"
@@ -38,6 +39,8 @@ INTERPROSCAN_KINDS = (
     Kind.INTERPROSCAN_XML,
     Kind.INTERPROSCAN_GFF3,
 )
+
+UNIPROT_ACCESSION = re.compile(r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})(?:-\d+)?")
 
 # Two ids and ten numbers; the group is what separates them.
 HIT_ROW = re.compile(r'^[^\t,;\n]+([\t,;])[^\t,;\n]+(?:\1[\d.,eE+" -]{1,30}){10}', re.MULTILINE)
@@ -79,6 +82,10 @@ _SIGNS: tuple[tuple[str, Kind | str], ...] = (
     (r"\A##gff-version", "is GFF, but not InterProScan's"),
     (r'(?m)^[^\t\n]{1,1000}?[\t,;][" ]*[0-9a-fA-F]{32}[" ]*[\t,;][" ]*\d', Kind.INTERPROSCAN_TSV),
     (r"(?m)^Last position-specific scoring matrix", Kind.PSSM),
+    (
+        rf"(?i)\A((protein|entry|accession)\s+)?({UNIPROT_ACCESSION.pattern}([\s,;]+|\Z))++[\w-]*\Z",
+        Kind.ACCESSIONS,
+    ),
 )
 
 

@@ -19,8 +19,11 @@ class Labelled(Struct, frozen=True, gc=False):
     location: str
 
 
-def read_labels(source: Source, report: Report) -> Iterator[Labelled]:
-    """Locations that differ only in letter case or spacing are one class, spelled as it first appears."""
+def read_labels(source: Source, report: Report, located: bool = True) -> Iterator[Labelled]:
+    """Locations that differ only in letter case or spacing are one class, spelled as it first appears.
+
+    Unless `located`, a row may lack its location.
+    """
     table = Table(source, LABEL_COLUMNS)
     columns = [
         table.column(*names)
@@ -31,7 +34,7 @@ def read_labels(source: Source, report: Report) -> Iterator[Labelled]:
         name, location, typed, families = ("" if column is None else cells[column] for column in columns)
         try:
             table.check_width(cells)
-            if not (name and location):
+            if not name or (located and not location):
                 raise ValueError("the row lacks its protein or its location")
             protein = _protein(name, typed, None if columns[3] is None else families)
         except ValueError as error:

@@ -61,14 +61,14 @@ class Queries:
     def __iter__(self) -> Iterator[Protein]:
         for given in self._inputs:
             with open_source(given, *PROTEIN_KINDS) as source:
-                yield from self._read(source)
+                yield from self.read(source)
         if self._scan:
             self._scan.report_unused()
         if unknown := [str(id_ or name) for (id_, name), taxon in self._taxa.items() if not taxon]:
             listed = ", ".join(unknown[:5]) + (f" and {len(unknown) - 5:,} more" if unknown[5:] else "")
             self._report(Problem("", 0, f"these taxa of the input are unknown, and are not used: {listed}"))
 
-    def _read(self, source: Source) -> Iterator[Protein]:
+    def read(self, source: Source) -> Iterator[Protein]:
         record = None
         for record in read_records(source, self._keep_text):
             if isinstance(record, Problem):

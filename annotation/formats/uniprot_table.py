@@ -10,6 +10,7 @@ from annotation.formats import entries
 from annotation.formats.entries import Record
 from annotation.formats.features import KEY_NAMES, make_feature, modernize, old_qualifiers, write_location
 from annotation.formats.headers import ACCESSION_COLUMNS, PROTEIN_COLUMNS, column_name
+from annotation.formats.kinds import UNIPROT_ACCESSION
 from annotation.formats.sequences import clean_sequence
 from annotation.formats.sources import Problem, Source
 from annotation.formats.tables import Table, whole_number
@@ -52,7 +53,6 @@ _FEATURE_PART = re.compile(rf'[\s;]*(?:({_KEYS}) +([^;\s]+)|/(\w+)="(.*?)"(?=\s*
 _OLD_FEATURE = re.compile(rf"(?:^|; +)({_KEYS}) ([<>?\d]+) ([<>?\d]+) ?")
 # Further names follow in brackets, but "(NADP(+))" and "(decarboxylating)" belong to an enzyme's name.
 _OTHER_NAMES = re.compile(r" \((?!NAD|[AG][DT]P[)-]|[a-z-]+\))| \[(?:Cleaved into|Includes):")
-_UNIPROT_ACCESSION = re.compile(r"([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})(-\d+)?")
 _AUTOMATIC = ("ECO:0000256", "ECO:0000259", "ECO:0000313", "ECO:0008006")
 _DATE_FORMS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _STATUSES = {
@@ -166,10 +166,10 @@ def _is_reviewed(row: dict[str, str], features: tuple[Feature, ...], known_keys:
         if column_name(status) not in _STATUSES:
             raise ValueError(f"the status {status[:40]!r} is neither 'reviewed' nor 'unreviewed'")
         return _STATUSES[column_name(status)]
-    if not _UNIPROT_ACCESSION.fullmatch(row["accession"]):
+    if not UNIPROT_ACCESSION.fullmatch(row["accession"]):
         return bool(known_keys)
     if identifier := row.get("identifier"):  # TrEMBL's names begin with an accession
-        return not _UNIPROT_ACCESSION.fullmatch(identifier.partition("_")[0])
+        return not UNIPROT_ACCESSION.fullmatch(identifier.partition("_")[0])
     codes = [code for feature in features if feature.target for code in feature.evidence or ("",)]
     return bool(codes) and not any(code.startswith(_AUTOMATIC) for code in codes)
 

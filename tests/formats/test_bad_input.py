@@ -126,7 +126,7 @@ def test_a_download_that_failed_midway_is_refused(text):
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00", "old Excel"),
         ("@read\nACGT\n+\nIIII\n", "FASTQ"),
         ("X0TEST\tUniProtKB\tActive site\t5\t5\t.\t.\t.\t\n", "no ligands"),
-        ("P0X0X0\nP0X0X1\n", "begins with 'P0X0X0'"),
+        ("P0X0X0\nP0X0X1\n", "is a list of accessions, without sequences"),
         ("please predict my protein", "not in a format"),
         ("Entry\tLength\nX0TEST\t30\n", "no column named Sequence"),
         ('Entry\tSequence\n"a\tMKLLE\nb\tMKLLE\n', "quotation mark on line 2"),
