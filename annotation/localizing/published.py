@@ -1,0 +1,58 @@
+"""Localizing proteins with a trained model and the imported reference."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from annotation import archives, publishing
+from annotation.catalog.reference import load_reference
+from annotation.catalog.vocabularies import Vocabulary, vocabulary
+from annotation.localizing.inputs import query_of
+from annotation.models.runs import TrainedModel
+from learning.errors import Refusal
+from learning.localization.model import LocationModel
+from learning.localization.queries import Query, with_sequence
+from learning.localization.results import Localization
+from learning.localization.settings import METHOD_NAMES
+from learning.progress import Progress, unwatched
+from learning.proteins import Protein
+
+TASK = TrainedModel.Task.LOCALIZATION
+
+
+def localize(proteins: Sequence[Protein], progress: Progress = unwatched) -> list[Localization]:
+    """A result for each protein by the published model, or none at all if there is no such model."""
+    trained = publishing.published(TASK)
+    return localize_with(trained, list(map(query_of, proteins)), progress) if trained else []
+
+
+def localize_with(
+    trained: TrainedModel, queries: Sequence[Query], progress: Progress = unwatched
+) -> list[Localization]:
+    model = _load(trained.folder)
+    reference = load_reference(model.description.simulated, progress)
+    return model.predict(
+        [with_sequence(query, reference) for query in queries], reference, term_names(), progress
+    )
+
+
+def require_model(method: str | None = None) -> TrainedModel:
+    """The published model or, of a given method, the one that was published last."""
+    models = TrainedModel.objects.filter(task=TASK, published__isnull=False).order_by("-published")
+    if trained := (models.filter(description__method=method) if method else models).first():
+        return trained
+    raise Refusal(
+        f"No {METHOD_NAMES[method] if method else 'localization'} model is published. Make one from a table "
+        "of labels or, without one, from the imported Swiss-Prot entries:\n\n"
+        f"    sitepred localize train [LABELS]{f' --method {method}' if method else ''}"
+    )
+
+
+def term_names() -> dict[str, str]:
+    return {term: name for term, (name, _) in vocabulary(Vocabulary.GO_NAMES).items()}
+
+
+@lru_cache(maxsize=2)
+def _load(folder: Path) -> LocationModel:
+    archives.describe(folder, TASK)
+    return LocationModel(folder)  # without a cache of embeddings, which would keep users' queries on disk

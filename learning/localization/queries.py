@@ -1,0 +1,108 @@
+"""A protein with the evidence that has been found for it, and how a reference supplies that evidence."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fsm.alphabet import Sequences, spell
+from fsm.search import search
+from learning.localization.profiles import search_profiles
+from learning.localization.settings import HOMOLOG_METHODS, PROFILE_METHODS, Settings
+from learning.progress import Progress, unwatched
+
+MAX_EVALUE = 10.0  # BLAST's default, as in the chapter: a doubtful homolog is better than none
+
+
+class Reference(Protocol):
+    """The proteins that are searched for homologs, and what is known of GO terms."""
+
+    @property
+    def sequences(self) -> Sequences: ...
+
+    @property
+    def interpro2go(self) -> Mapping[str, Sequence[str]]: ...
+
+    def accession(self, row: int) -> str: ...
+
+    def row(self, accession: str) -> int | None: ...
+
+    def terms(self, accession: str) -> Sequence[str]:
+        """With repeats, which are what term frequency counts."""
+
+
+class Match(Struct, frozen=True, array_like=True, gc=False):
+    """A local alignment of a query with a reference protein."""
+
+    accession: str
+    score: float  # on any scale: only the ratios among one query's matches count
+    evalue: float
+    identity: float  # a fraction of the aligned residues
+    coverage: float  # the share of the query that is aligned
+
+
+class Query(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a user has not supplied, `complete` fills in."""
+
+    accession: str
+    sequence: str = ""
+    location: str = ""  # its label, if it has one
+    own_terms: tuple[str, ...] = ()  # of its own entry, should the reference have none
+    interpro: tuple[str, ...] = ()
+    scanned_terms: tuple[str, ...] = ()  # as InterProScan reported them
+    matches: tuple[Match, ...] | None = None  # best first; None before the search
+    profile: bytes = b""  # the float32 of `alignment.Columns`
+    unusable: str = ""  # why its record gives nothing to go by, not even an accession
+
+
+def with_sequence(query: Query, reference: Reference) -> Query:
+    """A protein that is given by its accession alone has the reference's sequence, if any."""
+    row = None if query.sequence or query.unusable else reference.row(query.accession)
+    return query if row is None else replace(query, sequence=spell(reference.sequences.get(row)))
+
+
+def own_terms(query: Query, reference: Reference) -> Sequence[str]:
+    return () if query.unusable else reference.terms(query.accession) or query.own_terms
+
+
+def signature_terms(query: Query, reference: Reference) -> list[str]:
+    """A term for each InterPro entry that maps to it, and any further ones that InterProScan gave."""
+    mapped = [term for entry in query.interpro for term in reference.interpro2go.get(entry, ())]
+    return mapped + [term for term in query.scanned_terms if term not in mapped]
+
+
+def complete(
+    queries: Sequence[Query], reference: Reference, settings: Settings, progress: Progress = unwatched
+) -> list[Query]:
+    """Do the searches that the method needs."""
+    completed = list(queries)
+    if settings.method in HOMOLOG_METHODS and reference.sequences.size:
+        lacking = [
+            number
+            for number, query in enumerate(queries)
+            if query.sequence and query.matches is None
+            if not (settings.by_accession and own_terms(query, reference))
+        ]
+        found = _search_matches(Sequences.pack(queries[n].sequence for n in lacking), reference, progress)
+        for number, matches in zip(lacking, found, strict=True):
+            completed[number] = replace(queries[number], matches=matches)
+    if settings.method in PROFILE_METHODS:
+        lacking = [number for number, query in enumerate(queries) if query.sequence and not query.profile]
+        sequences = Sequences.pack(queries[number].sequence for number in lacking)
+        for number, profile in zip(
+            lacking, search_profiles(sequences, reference.sequences, progress), strict=True
+        ):
+            completed[number] = replace(queries[number], profile=profile.tobytes())
+    return completed
+
+
+def _search_matches(
+    sequences: Sequences, reference: Reference, progress: Progress
+) -> list[tuple[Match, ...]]:
+    if not sequences.size:
+        return []
+    hits = search(sequences, reference.sequences, top=64, max_evalue=MAX_EVALUE, progress=progress)
+    columns = (hits.score, hits.evalue, hits.identity, hits.coverage)
+    matches = list(map(Match, map(reference.accession, hits.reference), *(each.tolist() for each in columns)))
+    return [tuple(matches[hits.bounds[query] : hits.bounds[query + 1]]) for query in range(sequences.size)]
