@@ -51,20 +51,24 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         """The entries with this primary or secondary accession or entry name, in any letter case."""
         return self._named(text, Entry.objects.filter(identifier=_typed(text).upper()).values("pk"))
 
-    def search(self, text: str) -> Self:
-        """By accession, InterPro id, the start of an entry name, or the starts of a protein name's words."""
+    def search(self, text: str, limit: int | None = None) -> Self:
+        """By accession, InterPro id, the start of an entry name, or the starts of a protein name's words.
+
+        With a limit, each of these ways stops after so many entries, however many more would match.
+        """
         if not words(text):
             return self.none()
-        first, *others = (
-            NameWord.objects.filter(begins("word", word)).values("name_key")
-            for word in sorted(words(text))[:_SEARCH_WORDS]
-        )
-        return self._named(
-            text,
+        longest, *others = sorted(words(text), key=lambda word: (-len(word), word))[:_SEARCH_WORDS]
+        names = NameWord.objects.filter(begins("word", longest))
+        for word in others:
+            same_name = NameWord.objects.filter(begins("word", word), name_key=models.OuterRef("name_key"))
+            names = names.filter(models.Exists(same_name))
+        ways: tuple[models.QuerySet[Any, Any], ...] = (
             Entry.objects.filter(begins("identifier", _typed(text).upper())).values("pk"),
-            Entry.objects.filter(name_key__in=first.intersection(*others)).values("pk"),
+            Entry.objects.filter(name_key__in=names.values("name_key").distinct()[:limit]).values("pk"),
             Membership.objects.filter(family=_typed(text).upper()).values("entry"),
         )
+        return self._named(text, *(Entry.objects.filter(pk__in=way[:limit]).values("pk") for way in ways))
 
     def in_taxon(self, taxon: str) -> Self:
         """By the name or the NCBI id of an organism or a clade. A clade's id needs the imported taxdump."""
