@@ -97,6 +97,7 @@ def _check(members: list[zipfile.ZipInfo], into: Path) -> str:
     names = {member.filename.partition("/")[0] for member in members}
     plain = all(
         _PLAIN_PATH.fullmatch(member.filename)
+        and member.header_offset >= 0
         and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
         and not member.flag_bits & 1  # encrypted
         for member in members

@@ -20,15 +20,8 @@ class World:
     training: object
     annotation: object
     model: object  # the published TrainedModel
-
-    @property
-    def reviewed(self):
-        """The accession of a training protein on which the cross-validation predicted an active site."""
-        return _with_active_site(self.cross_validation)
-
-    @property
-    def unreviewed(self):
-        return _with_active_site(self.annotation)
+    reviewed: str  # the accession of a training protein on which a rule predicted an active site
+    unreviewed: str  # and of an unreviewed entry
 
     def protein(self, accession):
         return next(protein for protein in self.proteins if protein.accession == accession)
@@ -57,7 +50,9 @@ def world(db, settings, tmp_path, tmp_path_factory, _saved_world):
         models = shutil.copytree(settings.DATA_DIR / "models", tmp_path_factory.mktemp("world") / "models")
         _saved_world.update(proteins=proteins, tables=_select(), models=models)
     runs = [Run.objects.get(kind=kind) for kind in ("crossvalidate", "train", "annotate")]
-    return World(_saved_world["proteins"], *runs, TrainedModel.objects.get())
+    return World(
+        _saved_world["proteins"], *runs, TrainedModel.objects.get(), *map(_with_active_site, runs[::2])
+    )
 
 
 def _build():

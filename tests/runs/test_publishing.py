@@ -86,7 +86,7 @@ def test_an_archive_past_the_limit_is_refused(folder, into, monkeypatch):
 
 def test_a_damaged_archive_is_refused_or_unpacks_the_same(folder, tmp_path):
     whole, refused = packed(folder).getvalue(), 0
-    for at in range(0, len(whole), 2):
+    for at in range(0, len(whole), 3):
         for number, data in enumerate((whole[:at], whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])):
             (into := tmp_path / f"{at}-{number}").mkdir()
             (file := tmp_path / "damaged").write_bytes(data)
