@@ -172,9 +172,9 @@ class LocationTrainingForm(RunForm):
         given = {name: value for name, value in self._given().items() if name not in ("labels", "test")}
         return msgspec.convert(given, localization.Settings)
 
-    def _table(self, name: str) -> Any:
+    def _table(self, name: str) -> Upload | None:
         file = self.cleaned_data[name]
-        return file and Upload(file.name, file)
+        return Upload(file.name, file) if file else None
 
 
 class LocationEvaluationForm(LocationTrainingForm):

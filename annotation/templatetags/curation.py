@@ -8,11 +8,10 @@ from django.utils.safestring import SafeString
 
 from annotation.models.proteins import Entry
 from annotation.models.reviews import Claim
+from annotation.templatetags.sites import in_context
+from learning.proteins import Feature
 
 register = template.Library()
-
-_FLANK = 5
-_LONGEST = 7  # a longer range is shown by its ends
 
 
 @register.simple_tag
@@ -20,14 +19,8 @@ def residues(claim: Claim, entry: Entry) -> SafeString | str:
     """The site's residues among their neighbours; nothing if its positions number another sequence."""
     if not claim.start or claim.checksum != entry.checksum:
         return ""
-    sequence, first, last = entry.sequence, claim.start - 1, claim.end
-    site = sequence[first:last]
-    if claim.feature == "DISULFID" and len(site) > 1:
-        site = f"{site[0]}\N{EN DASH}{site[-1]}"
-    elif len(site) > _LONGEST:
-        site = f"{site[:3]}…{site[-3:]}"
-    before, after = sequence[max(0, first - _FLANK) : first], sequence[last : last + _FLANK]
-    return format_html('<span class="residues">{}<mark>{}</mark>{}</span>', before.rjust(_FLANK), site, after)
+    site = in_context(Feature(claim.feature, claim.start, claim.end), entry.sequence)
+    return format_html('<span class="residues">{}</span>', site)
 
 
 @register.simple_tag

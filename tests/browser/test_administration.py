@@ -2,6 +2,7 @@
 
 import re
 
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from annotation.formats.writers import write_results
@@ -31,7 +32,7 @@ def test_an_admin_imports_evaluates_trains_and_brings_in_a_curator(
     settings.DATA_DIR = tmp_path / "data"
     entries = tmp_path / "simulated.dat"
     with entries.open("w") as file:
-        proteins = simulate(families=2, members=30)
+        proteins = (replace(each, taxon_id=None) for each in simulate(families=2, members=30))
         write_results(
             file, "uniprot", ((p, Annotation(p.accession, Status.NO_HOMOLOG)) for p in proteins), ""
         )

@@ -5,6 +5,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotation.jobs.steps import work_off
 from annotation.models.runs import Run, TrainedModel
 from learning import language
 from learning.proteins import FEATURE_KEYS
@@ -96,3 +97,18 @@ def test_the_only_admin_cannot_step_down(admin):
     address = f"/manage/users/{User.objects.get().pk}/access/"
     assert "last admin" in admin.post(address, {"role": "curator", "active": "on"}, follow=True).text
     assert User.objects.get().is_superuser
+
+
+def test_localization_is_launched_from_an_uploaded_table(admin, world):
+    located = [each for each in world.proteins if each.locations]
+    table = "protein,location\n" + "".join(f"{each.accession},{each.locations[0].name}\n" for each in located)
+    form = {
+        "labels": SimpleUploadedFile("labels.csv", table.encode()),
+        "method": "goasvm",
+        "vector": "tf-isf",
+    }
+    run = work_off(launched(admin.post("/manage/localize-evaluate/", form | {"folds": 2})))
+    assert (run.summary["proteins"], run.summary["protocol"]) == (len(located), "2-fold cross-validation")
+    assert work_off(launched(admin.post("/manage/localize-train/", {"method": "goasvm"}))).state == "finished"
+    work_off(launched(admin.post("/manage/localize/")))
+    assert "GO terms that weighed most" in admin.get("/review/locations/").text
