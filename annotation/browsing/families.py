@@ -7,7 +7,7 @@ from msgspec import Struct
 from annotation import publishing
 from annotation.browsing.paging import Page, paginate
 from annotation.browsing.search import Listed, listed
-from annotation.models.proteins import Entry, InterProEntry, Membership
+from annotation.models.proteins import InterProEntry, Membership
 from annotation.models.runs import TrainedModel
 from annotation.results.current import current_cross_validation
 from annotation.results.summaries import family_scores
@@ -94,5 +94,4 @@ def learned_family(accession: str) -> "tuple[FamilyRules | None, bool]":
 
 def members(accession: str, page: int) -> Page[Listed]:
     rows = Membership.objects.filter(family=accession).order_by("entry_id").values_list("entry", flat=True)
-    found = paginate(rows, page, MEMBERS_SHOWN)
-    return found.holding(listed(Entry.objects.filter(pk__in=found.rows).order_by("pk"), 1).rows)
+    return listed(paginate(rows, page, MEMBERS_SHOWN))

@@ -11,16 +11,17 @@ from annotation.catalog.entries import load_protein
 from annotation.curation import accepted
 from annotation.curation.claims import with_reviews
 from annotation.formats.ftlines import AUTOMATIC, CURATOR_CHECKED, ft_lines
+from annotation.models.predictions import Prediction
 from annotation.models.proteins import Entry
 from annotation.models.reviews import LOCATION, Review, Verdict
 from annotation.models.runs import State
-from annotation.results.current import current_outcome
+from annotation.results.current import current_annotation, current_outcome
 from annotation.results.loading import annotation_of, predictions_of
 from annotation.results.submissions import Result
 from learning.annotations import Annotation, Site, Status
 from learning.evaluation.agreement import Agreement, mark_sites
 from learning.localization.results import Localization
-from learning.proteins import Feature, Protein
+from learning.proteins import FEATURE_KEYS, Feature, Protein
 
 SILENCE = {
     Status.NO_HOMOLOG: "No curated protein is similar enough to learn from, and no family's rules apply.",
@@ -46,6 +47,10 @@ class SiteRow(Struct, frozen=True):
     curated: Feature | None
     stored: Stored | None
 
+    @property
+    def feature(self) -> str:
+        return self.predicted.feature if self.predicted else self.curated.key if self.curated else ""
+
 
 class Origin(Struct, frozen=True):
     """The run that speaks for an entry."""
@@ -64,7 +69,7 @@ class LocationRow(Struct, frozen=True):
 class Report(Struct, frozen=True):
     protein: Protein
     annotation: Annotation | None  # None if no run has seen this sequence
-    sites: list[SiteRow]
+    sites: list[SiteRow]  # by feature key, then by position
     families: list[Family]  # its own, or else those inferred from its homologs
     location: LocationRow | None
     origin: Origin | None
@@ -110,6 +115,12 @@ def entry_report(entry: Entry, run: int | None = None) -> Report:
     return replace(_report(protein, annotation, location, origin, stored), checked=_checked(entry))
 
 
+def example_entry() -> str | None:
+    """One that the published model was not trained on, and finds an active site in."""
+    sites = Prediction.objects.filter(run=current_annotation(), feature="ACT_SITE")
+    return sites.order_by("-score", "pk").values_list("entry", flat=True).first()
+
+
 def submitted_report(result: Result) -> Report:
     """Features that came with the input play no part in a prediction, and are not shown."""
     protein = replace(result.protein, features=(), known_keys=())
@@ -127,6 +138,7 @@ def _report(
         SiteRow(marked.agreement, marked.predicted, marked.curated, stored.get(marked.predicted))
         for marked in mark_sites(protein, annotation.sites if annotation else ())
     ]
+    rows.sort(key=lambda row: FEATURE_KEYS.index(row.feature))
     families = named_families(protein.interpro or (annotation.families if annotation else ()))
     return Report(protein, annotation, rows, list(families.values()), location, origin)
 

@@ -13,7 +13,8 @@ from annotation.models.proteins import Entry, InterProEntry, Membership, Seconda
 from learning.errors import Refusal
 
 MOST_TERMS = 2000
-FAMILIES_SHOWN = 8
+MOST_FOUND = 500  # by words; past this, more words serve better than more pages
+FAMILIES_SHOWN = 5
 _NAME_WORDS = 12
 
 # The pattern of UniProt's help page on accession numbers.
@@ -61,8 +62,13 @@ class Results(Struct, frozen=True):
 
     matches: list[Match] = []
     entries: Page[Listed] | None = None
+    count: int = 0  # of the entries on all pages
     families: list[Family] = []
     sequence: bool = False  # the text looks like a protein sequence
+
+    @property
+    def cut_short(self) -> bool:
+        return self.count >= MOST_FOUND
 
 
 def search(text: str, page: int = 1) -> Results:
@@ -76,8 +82,16 @@ def search(text: str, page: int = 1) -> Results:
     if 2 * identifiers >= len(terms) and (len(terms) != 1 or matches[0].found or matches[0].accession):
         return Results(matches)
     text = " ".join(terms)
-    entries = listed(Entry.objects.search(text).order_by("-reviewed", "pk"), page)
-    return Results(entries=entries, families=families(text, size=FAMILIES_SHOWN).rows if page == 1 else [])
+    found = sorted(Entry.objects.search(text, MOST_FOUND).values_list("reviewed", "pk"), key=_reviewed_first)
+    return Results(
+        entries=listed(paginate([accession for _, accession in found], page)),
+        count=len(found),
+        families=families(text, size=FAMILIES_SHOWN).rows if page == 1 else [],
+    )
+
+
+def _reviewed_first(row: tuple[bool, str]) -> tuple[bool, str]:
+    return not row[0], row[1]
 
 
 def bare(term: str) -> str:
@@ -118,9 +132,9 @@ def explain_alias(term: str, entry: Entry) -> str:
     return " ".join(remarks)
 
 
-def listed(entries: QuerySet[Entry], page: int) -> Page[Listed]:
-    found = paginate(_rows(entries), page)
-    return found.holding([Listed(*row) for row in found.rows])
+def listed(accessions: Page[str]) -> Page[Listed]:
+    entries = {row[0]: Listed(*row) for row in _rows(Entry.objects.filter(pk__in=accessions.rows))}
+    return accessions.holding([entries[accession] for accession in accessions.rows if accession in entries])
 
 
 def families(text: str = "", page: int = 1, size: int = 50) -> Page[Family]:

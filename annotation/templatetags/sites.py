@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString
 
 from annotation.browsing import tracks
 from annotation.browsing.reports import Report
-from learning.annotations import Site, TemplateEvidence
+from learning.annotations import RuleEvidence, Site, TemplateEvidence
 from learning.localization.settings import METHOD_NAMES
 from learning.proteins import EXPERIMENTAL, Feature, Target
 
@@ -31,7 +31,7 @@ FEATURE_NAMES = {
 }
 EVIDENCE_NAMES = {
     EXPERIMENTAL: "experimental",
-    "ECO:0007744": "structure or large-scale experiment",
+    "ECO:0007744": "combined sources",
     "ECO:0000305": "curator's inference",
     "ECO:0000303": "author's statement",
     "ECO:0000250": "by similarity",
@@ -48,7 +48,6 @@ def feature_name(key: str) -> str:
     return FEATURE_NAMES.get(key, key)
 
 
-@register.filter
 def key(site: Site | Feature | Target) -> str:
     return site.feature if isinstance(site, Site) else site.key
 
@@ -93,6 +92,13 @@ def entry_link(accession: str) -> SafeString:
 @register.filter
 def family_link(accession: str) -> SafeString:
     return format_html('<a href="{}">{}</a>', reverse("family", args=[accession]), accession)
+
+
+@register.filter
+def rule_text(rule: RuleEvidence) -> SafeString:
+    """With a link on its family's name."""
+    before, named, after = rule.text.partition(rule.family)
+    return format_html("{}{}{}", before, family_link(named) if named else "", after)
 
 
 @register.filter

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.access import SUBMISSIONS, RateLimited, spend
 from annotation.browsing.paging import PAGE_SIZE, Page, page_number
-from annotation.browsing.reports import submitted_report
+from annotation.browsing.reports import example_entry, submitted_report
 from annotation.models.proteins import Entry
 from annotation.models.runs import TrainedModel
 from annotation.publishing import published
@@ -71,13 +71,13 @@ class PredictForm(forms.Form):
                 self.add_error(name, f"A file may have {MAX_BYTES // 10**6} MB.")
         return given
 
-    def submit(self, request: HttpRequest) -> str:
+    def submit(self, request: HttpRequest, locate: bool = True) -> str:
         from annotation.jobs.kinds.submission import submit
 
         given = self.cleaned_data
         file, interproscan = (given[name].read() if given[name] else b"" for name in FILES)
         choices = (given["taxon"], given["method"] or None, given["threshold"])
-        return submit(file or given["sequences"].encode(), interproscan, *choices, owner=request.user)
+        return submit(file or given["sequences"].encode(), interproscan, *choices, request.user, locate)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -154,7 +154,7 @@ def _form_page(request: HttpRequest, form: PredictForm, status: int = 200) -> Ht
         "form": form,
         "model": model,
         "simulated": model and model.description["simulated"],
-        "example": Entry.objects.filter(reviewed=False).order_by("pk").values_list("pk", flat=True).first(),
+        "example": example_entry(),
         "limits": {"megabytes": MAX_BYTES // 10**6, "sequences": MAX_SEQUENCES, "days": DAYS_KEPT},
     }
     return render(request, "pages/predict.html", context, status=status)
