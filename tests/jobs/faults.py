@@ -77,7 +77,7 @@ def _faulty(stage):
 @cache
 def _prepare_experiments():
     experiment = import_module("learning.sites.experiment")
-    experiment.MEMBERS_PER_TASK = 40  # so that three small families make two steps
+    experiment.MEMBERS_PER_TASK = 40  # so that small families make several steps, each a batch
     learn = type(experiment.WORKFLOW).run
 
     def run(workflow, product):

@@ -260,17 +260,19 @@ def test_a_step_that_always_crashes_fails_after_three_attempts_and_is_resumed(si
 
 
 @both_modes
-def test_a_failed_family_stops_no_other_and_nothing_is_published_until_it_is_resumed(site):
+def test_a_failed_family_stops_no_other_but_holds_back_the_model(site, labels, undisturbed):
     site.start_workers()
-    site.inject("bad family", "families", ["SIM_F00002"])
+    family, families = labels("families")[0].split()[0], undisturbed["summary"]["families"]
+    site.inject("bad family", "families", [family])
     run = site.end_of(site.ask("train", 2))
-    assert (run.state, run.summary["families"], "model" in run.summary) == ("incomplete", 2, False)
-    assert "failed: SIM_F00002: ZeroDivisionError: injected" in site.call("run", "show", run.pk).stdout
+    assert (run.state, run.summary["families"]) == ("incomplete", families - 1)
+    assert "model" not in run.summary
+    assert f"failed: {family}: ZeroDivisionError: injected" in site.call("run", "show", run.pk).stdout
 
     site.heal()
     site.ask("resume", run.pk)
     run = site.end_of(run.pk)
-    assert (run.summary["families"], run.summary["model"]) == (3, site.ask("published_model"))
+    assert (run.summary["families"], run.summary["model"]) == (families, site.ask("published_model"))
 
 
 @both_modes
