@@ -123,14 +123,30 @@ STATICFILES_DIRS = [_assets / "static", ("plotly", _plotly / "package_data")]
 WHITENOISE_USE_FINDERS = True
 
 REST_FRAMEWORK = {
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "NUM_PROXIES": 0,  # the web server has already put the client's address in REMOTE_ADDR
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "annotation.api.credentials.BearerAuthentication",
+        "annotation.api.credentials.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_THROTTLE_CLASSES": ["annotation.api.credentials.VisitorThrottle"],
+    "DEFAULT_PARSER_CLASSES": [
+        "annotation.api.wire.JSONParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
+    "DEFAULT_RENDERER_CLASSES": ["annotation.api.wire.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotation.api.wire.OneFormat",
+    "DEFAULT_SCHEMA_CLASS": "annotation.api.schema.EndpointSchema",
+    "EXCEPTION_HANDLER": "annotation.api.errors.answer_error",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "sitepred",
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "REDOC_DIST": "SIDECAR",
+    "DESCRIPTION": "Functional sites and subcellular locations of proteins. Positions count from 1.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SORT_OPERATIONS": False,
+    "SORT_OPERATION_PARAMETERS": False,
+    "POSTPROCESSING_HOOKS": ["annotation.api.schema.add_components"],
 }
 
 # Safety

@@ -3,9 +3,12 @@
 import errno
 import os
 import re
+import shutil
 from pathlib import Path
 
 from django.conf import settings
+
+from learning.errors import Refusal
 
 RESERVE_BYTES = 2**21
 FULL = "The disk is full. Free some space, for instance by deleting old runs, then resume this run."
@@ -22,13 +25,24 @@ def is_full(error: BaseException) -> bool:
 
 
 def keep_reserve() -> None:
-    """SQLite shares the disk, and needs some of it to record that a run has failed."""
+    """SQLite shares the disk, and needs some of it to record that a run has failed, or even to be read."""
     if not _reserve().exists():
+        if _free_bytes() < 2 * RESERVE_BYTES:
+            raise Refusal("The disk is full. Free some space, for instance by deleting old runs.")
         _reserve().write_bytes(os.urandom(RESERVE_BYTES))  # zeros would take no room on a compressed disk
+
+
+def release_reserve_if_needed() -> None:
+    if _free_bytes() < RESERVE_BYTES // 16:
+        release_reserve()
 
 
 def release_reserve() -> None:
     _reserve().unlink(missing_ok=True)
+
+
+def _free_bytes() -> int:
+    return shutil.disk_usage(settings.DATA_DIR).free
 
 
 def _reserve() -> Path:

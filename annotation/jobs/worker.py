@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import Error, close_old_connections, connection
 
-from annotation.jobs import broker
+from annotation.jobs import broker, disk
 from annotation.jobs.cores import share_cores
 from annotation.jobs.queue import claim_next
 from annotation.jobs.steps import POLL_SECONDS, run_step
@@ -25,6 +25,7 @@ def work_once(run_id: int | None = None) -> bool:
     except Error as error:  # the sweep will hand the step out again
         log.warning("The database cannot be used: %s", str(error).strip())
         connection.close()
+        disk.release_reserve_if_needed()
         time.sleep(1)
         return False
     return step is not None

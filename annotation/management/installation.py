@@ -9,6 +9,8 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 
+from annotation.jobs import disk
+
 
 def open_installation() -> None:
     """Set Django up and bring the database up to date. Once it is, this costs one query."""
@@ -17,8 +19,10 @@ def open_installation() -> None:
     # Until the marker exists, even connecting needs the lock: SQLite does not wait when two
     # processes turn a new file to WAL together.
     marker = Path(settings.DATA_DIR) / "installed"
-    if marker.exists() and _is_migrated():
-        return
+    if marker.exists():
+        disk.release_reserve_if_needed()
+        if _is_migrated():
+            return
 
     from filelock import FileLock
 

@@ -14,6 +14,7 @@ from annotation.jobs.queue import claim_next
 from annotation.jobs.stage import Stage
 from annotation.jobs.steps import run_step, work_off
 from annotation.jobs.sweep import sweep
+from annotation.management.installation import open_installation
 from annotation.models.runs import Run, State, Step
 from learning.errors import Refusal
 from learning.progress import Task
@@ -201,6 +202,16 @@ def test_a_full_disk_fails_even_a_tolerant_stage_and_frees_the_reserve(launch, s
     run = work_off(launch(stage("one", "ab", raising({"a": [full]}), tolerant=True)))
     assert (run.state, run.message) == (State.FAILED, disk.FULL)
     assert not (settings.DATA_DIR / "reserve").exists()
+
+
+def test_no_run_starts_on_a_full_disk_and_the_reserve_goes_to_the_database(launch, settings, monkeypatch):
+    open_installation()
+    disk.keep_reserve()
+    monkeypatch.setattr(disk, "_free_bytes", lambda: 0)
+    open_installation()
+    assert not (settings.DATA_DIR / "reserve").exists()
+    with pytest.raises(Refusal, match="The disk is full"):
+        launch(stage("one", "a"))
 
 
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="no device that is always full")
