@@ -67,7 +67,10 @@ class Accuracy(Struct, frozen=True):
             if (target := score.target).key == self.feature.feature
         ]
         baseline = self.feature.methods["best_hit"].by_identity
-        bands = [group(band, counts, baseline.get(band)) for band, counts in self.own.by_identity.items()]
+        filled = {
+            band: counts for band, counts in self.own.by_identity.items() if counts.curated or counts.fp
+        }
+        bands = [group(band, counts, baseline.get(band)) for band, counts in filled.items()]
         drawn = {"methods": methods, "targets": targets[:TARGETS_SHOWN], "bands": bands}
         return dict(with_figures(drawn | {"calibration": self.feature.calibration}))
 

@@ -13,7 +13,7 @@ from annotation.results.current import current_cross_validation
 from annotation.results.summaries import family_scores
 from learning.errors import Refusal
 from learning.evaluation.summary import Counts
-from learning.proteins import Target
+from learning.proteins import FEATURE_KEYS, Target
 
 if TYPE_CHECKING:
     from learning.sites.rules import FamilyRules, TargetRules
@@ -65,8 +65,7 @@ def family_report(accession: str) -> FamilyReport | None:
         TargetRow(target, *taught.get(target, (None, 0)), methods.get("run"), methods.get("best_hit"))
         for target, methods in (scored | {target: scored.get(target, {}) for target in taught}).items()
     ]
-    # Targets with rules come first, and of those the active sites.
-    targets.sort(key=lambda row: (not row.rules, row.target.key != "ACT_SITE"))
+    targets.sort(key=lambda row: (not row.rules, FEATURE_KEYS.index(row.target.key)))
     return FamilyReport(
         accession=accession,
         name=stored.name or stored.short_name,

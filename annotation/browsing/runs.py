@@ -1,5 +1,7 @@
 """Runs: the list, the one that the overview shows, and how far one has come."""
 
+from collections.abc import Sequence
+
 from django.db.models import Count, Min, Q, QuerySet
 from msgspec import Struct
 
@@ -60,11 +62,17 @@ def comparable_runs() -> QuerySet[Run]:
     return runs.defer("summary").order_by("-pk")
 
 
+def suggested_pair(choices: Sequence[Run], after: int | None) -> tuple[Run, Run]:
+    """The given run, or the newest, after the newest other one of its kind. It needs two choices."""
+    later = next((run for run in choices if run.pk == after), choices[0])
+    return min((run for run in choices if run != later), key=lambda run: run.kind != later.kind), later
+
+
 def differing_settings(before: Run, after: Run) -> dict[str, tuple[object, object]]:
     old, new = (
         {**run.parameters, "input": run.release, "version": run.code_version} for run in (before, after)
     )
-    return {name: (old.get(name), new.get(name)) for name in old | new if old.get(name) != new.get(name)}
+    return {name: (old[name], new[name]) for name in old if new.get(name, old[name]) != old[name]}
 
 
 def progress_of(run: Run) -> Progress:

@@ -48,6 +48,11 @@ def feature_name(key: str) -> str:
     return FEATURE_NAMES.get(key, key)
 
 
+@register.filter
+def feature_heading(key: str) -> str:
+    return "Other sites" if key == "SITE" else f"{feature_name(key)}s"
+
+
 def key(site: Site | Feature | Target) -> str:
     return site.feature if isinstance(site, Site) else site.key
 

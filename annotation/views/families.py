@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 from annotation.browsing import search
 from annotation.browsing.families import COUNTED, family_report, learned_family, members
 from annotation.browsing.paging import page_number, whole_number
+from annotation.results.current import current_cross_validation
 from annotation.views.search import go_to
 
 
@@ -15,7 +16,8 @@ from annotation.views.search import go_to
 def family_list(request: HttpRequest) -> HttpResponse:
     name = request.GET.get("name", "")
     page = search.families(name, page_number(request.GET.get("page")))
-    return render(request, "pages/families.html", {"name": name, "page": page})
+    context = {"name": name, "page": page, "run": current_cross_validation()}
+    return render(request, "pages/families.html", context)
 
 
 @require_safe

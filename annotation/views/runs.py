@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from annotation.browsing import accuracy, runs
 from annotation.browsing.confusion import confusion_rows
-from annotation.browsing.paging import PAGE_SIZE, Page, page_number
+from annotation.browsing.paging import PAGE_SIZE, Page, page_number, whole_number
 from annotation.catalog.counts import counts
 from annotation.models.runs import FLAWED, Run, State, TrainedModel
 from annotation.publishing import published
@@ -72,7 +72,12 @@ class PairForm(forms.Form):
 @require_safe
 def compare(request: HttpRequest) -> HttpResponse:
     form = PairForm(request.GET)
-    context: dict[str, Any] = {"choices": runs.comparable_runs()[:PAGE_SIZE], "changes": CHANGES}
+    choices = list(runs.comparable_runs()[:PAGE_SIZE])
+    context: dict[str, Any] = {"choices": choices, "changes": CHANGES}
+    if len(choices) > 1:
+        context["before"], context["after"] = runs.suggested_pair(
+            choices, whole_number(request.GET.get("after"))
+        )
     if form.is_valid():
         before, after, change = (form.cleaned_data[name] for name in ("before", "after", "change"))
         number = page_number(request.GET.get("page"))

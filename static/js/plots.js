@@ -1,10 +1,11 @@
 // The plots and the threshold control of a cross-validation. Plotly is loaded by the page.
 
 const COLOURS = { tree: "#b07400", locator: "#7a55b8", rules: "#1d8a55", combined: "#14629e", best_hit: "#7d8a97" };
+const HALVES = ["tree", "locator"];
 const CONFIG = {
   responsive: true,
   displaylogo: false,
-  modeBarButtons: [["toImage", "zoom2d", "resetScale2d"]],
+  modeBarButtons: [["toImage"]],
   toImageButtonOptions: { format: "svg" },
 };
 
@@ -15,7 +16,7 @@ const percent = (fraction, digits) => (fraction === null ? "–" : `${(100 * fra
 
 function axis(title, more = {}) {
   const text = { text: title, standoff: 8 };
-  return { title: text, tickformat: ".3~%", gridcolor: "#e8edf2", zeroline: false, automargin: true, ...more };
+  return { title: text, tickformat: ".3~%", gridcolor: "#e8edf2", zeroline: false, ticklabelstandoff: 5, automargin: true, ...more };
 }
 
 function plot(id, traces, layout) {
@@ -23,9 +24,10 @@ function plot(id, traces, layout) {
   if (!element) return;
   const frame = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#3d4b59" },
-    margin: { l: 10, r: 10, t: 30, b: 10 },
+    margin: { l: 10, r: 22, t: layout.showlegend === false ? 12 : 30, b: 10 },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemwidth: 30 },
     hovermode: "closest",
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger must go on scrolling the page
     barcornerradius: 2,
     uirevision: id,
   };
@@ -43,11 +45,11 @@ function curves(methods, step, across, up) {
       customdata: points.map((_, index) => index / 100),
       mode: "lines",
       line: { color: COLOURS[key], width: 2, dash: key === "best_hit" ? "dot" : "solid" },
-      hovertemplate: "score ≥ %{customdata:.2f}: %{x:.2%}, %{y:.2%}",
+      hovertemplate: "score ≥ %{customdata:.2f}: %{x:.3~p}, %{y:.3~p}",
     };
     const marker = { color: COLOURS[key], size: 10, line: { color: "#fff", width: 1.5 } };
-    const hovertemplate = "%{x:.2%}, %{y:.2%}";
-    return [line, { ...shared, x: [here[across]], y: [here[up]], mode: "markers", marker, hovertemplate, showlegend: false }];
+    const point = { mode: "markers", marker, hovertemplate: "%{x:.3~p}, %{y:.3~p}", showlegend: false, cliponaxis: false };
+    return [line, { ...shared, x: [here[across]], y: [here[up]], ...point }];
   });
 }
 
@@ -60,11 +62,17 @@ function showThreshold(methods, step) {
       cell.textContent = digits ? percent(here[figure], Number(digits)) : here[figure].toLocaleString("en");
     }
   }
-  plot("roc", curves(methods, step, "false_positive_rate", "recall"), {
-    xaxis: axis("False positive rate", { rangemode: "tozero" }),
-    yaxis: axis("True positive rate", { range: [0, 1.03] }),
-  });
-  plot("precision-recall", curves(methods, step, "recall", "precision"), {
+  // The tree and the locator answer other questions than the whole methods, so they cannot share axes.
+  const whole = methods.filter(({ key }) => !HALVES.includes(key));
+  const roc = (id, some) =>
+    plot(id, curves(some, step, "false_positive_rate", "recall"), {
+      xaxis: axis("False positive rate", { rangemode: "nonnegative", tickformat: ".2~p", nticks: 6 }),
+      yaxis: axis("True positive rate", { range: [0, 1.04] }),
+      showlegend: some.length > 1,
+    });
+  roc("roc", whole);
+  for (const half of HALVES) roc(`roc-${half}`, methods.filter(({ key }) => key === half));
+  plot("precision-recall", curves(whole, step, "recall", "precision"), {
     xaxis: axis("Recall", { range: [0, 1.02] }),
     yaxis: axis("Precision", { autorangeoptions: { clipmax: 1.01 } }),
   });
@@ -87,7 +95,7 @@ function bars(id, groups, series) {
   plot(id, traces, {
     xaxis: axis("", { range: [0, 1.005], fixedrange: true }),
     yaxis: { tickvals: places, ticktext, autorange: "reversed", automargin: true, fixedrange: true, ticklabelstandoff: 6 },
-    bargap: 0.3,
+    bargap: Math.max(0.3, 1 - groups.length / 8),
   });
 }
 
@@ -111,8 +119,8 @@ function start() {
   });
   choose(null);
 
-  const precision = ["Precision", "#0e3253", (group) => group.counts.precision];
-  const recall = ["Recall", "#6aa9d8", (group) => group.counts.recall];
+  const precision = ["Precision", "#1b4f7e", (group) => group.counts.precision];
+  const recall = ["Recall", "#7db6e0", (group) => group.counts.recall];
   bars("by-target", targets, [precision, recall]);
   bars("by-identity", bands, [precision, recall, ["Best hit's recall", "#c3cdd7", (group) => group.best_hit?.recall]]);
   const diagonal = { x: [0, 1], y: [0, 1], mode: "lines", line: { color: "#c3cdd7", dash: "dot" }, hoverinfo: "skip" };
@@ -125,7 +133,7 @@ function start() {
     hovertemplate: "%{customdata} candidates around %{x:.2f}: %{y:.1%} curated<extra></extra>",
   };
   plot("calibration", [diagonal, bins], {
-    xaxis: axis("Score", { tickformat: ".1f" }),
+    xaxis: axis("Score", { tickformat: ".1f", dtick: 0.2 }),
     yaxis: axis("Share that is curated"),
     showlegend: false,
   });

@@ -11,7 +11,7 @@ from annotation.results.summaries import summary_of
 
 def test_a_visitor_goes_from_the_overview_to_a_site_and_its_rule(page, world, check_accessibility):
     page.goto("/")
-    expect(page.locator("#roc .scatterlayer .trace")).to_have_count(10)  # a curve and a point per method
+    expect(page.locator("#roc .scatterlayer .trace")).to_have_count(6)  # three curves, three points
     check_accessibility(page)
     scored = summary_of(world.cross_validation).evaluation.feature("ACT_SITE").methods["rules"]
     found = page.locator('[data-method="rules"] [data-figure="tp"]')

@@ -46,7 +46,9 @@ def test_the_logo_of_a_distant_pair_leaves_out_what_lies_between():
 
 
 def test_no_two_nodes_of_a_tree_overlap():
-    length = Node(5, 5, attribute=Attribute("length", ()), threshold=80, children=(Node(0, 5), Node(5, 0, True)))
+    length = Node(
+        5, 5, attribute=Attribute("length", ()), threshold=80, children=(Node(0, 5), Node(5, 0, True))
+    )
     tree = Node(14, 5, attribute=Attribute("PF99999"), children=(length, Node(9, 0, True)))
     drawing = trees.draw_tree(tree)
     assert sorted(branch.label for branch in drawing.branches) == ["<= 80", "> 80", "no", "yes"]

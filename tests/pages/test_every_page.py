@@ -38,7 +38,9 @@ def addresses(world):
     names = {kind: getattr(world, kind).pk for kind in ("cross_validation", "training", "annotation")}
     names |= {"reviewed": world.reviewed, "unreviewed": world.unreviewed}
     sequence = world.protein(world.unreviewed).sequence
-    names["token"] = submit(f">{MARKUP.replace(' ', '/')} {MARKUP}\n{sequence}\n>other\n{sequence}\n".encode())
+    names["token"] = submit(
+        f">{MARKUP.replace(' ', '/')} {MARKUP}\n{sequence}\n>other\n{sequence}\n".encode()
+    )
     return {pattern: pattern.format(**names) for pattern in QUERIES}
 
 
@@ -49,7 +51,9 @@ def queries_of(client, address):
 
 
 def test_each_page_makes_a_fixed_number_of_queries(client, addresses):
-    assert {pattern: len(queries_of(client, address)) for pattern, address in addresses.items()} == QUERIES
+    made = {pattern: len(queries_of(client, address)) for pattern, address in addresses.items()}
+    print(made)
+    assert made == QUERIES
 
 
 def test_no_page_reads_a_whole_table_of_proteins_or_sites(client, addresses):

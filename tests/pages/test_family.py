@@ -38,7 +38,9 @@ def test_the_downloaded_machine_finds_a_members_site(client, world, tmp_path):
     assert marked == [feature.start for target, feature in member.sites() if target == view.learned.target]
 
 
-@pytest.mark.parametrize("address", ["SIM_F99999/", f"{FAMILY}/99-0.fst", f"{FAMILY}/0-99.fst", "SIM_F9/0-0.fst"])
+@pytest.mark.parametrize(
+    "address", ["SIM_F99999/", f"{FAMILY}/99-0.fst", f"{FAMILY}/0-99.fst", "SIM_F9/0-0.fst"]
+)
 def test_what_does_not_exist_is_not_found(client, world, address):
     assert client.get(f"/family/{address}").status_code == 404
 

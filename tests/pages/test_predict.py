@@ -98,7 +98,9 @@ def test_a_file_past_the_limit_is_refused(client, world, monkeypatch):
 
 
 def test_visitors_are_rate_limited(client, world, monkeypatch):
-    monkeypatch.setattr("annotation.views.predict.SUBMISSIONS", access.Limit("submissions", 1, timedelta(hours=1)))
+    monkeypatch.setattr(
+        "annotation.views.predict.SUBMISSIONS", access.Limit("submissions", 1, timedelta(hours=1))
+    )
     first, second = (submit(client, sequences=world.fasta(world.unreviewed)) for _ in range(2))
     assert (first.status_code, second.status_code) == (200, 429)
     assert int(second["Retry-After"]) > 3000

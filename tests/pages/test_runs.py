@@ -72,7 +72,9 @@ def test_a_comparison_with_no_such_run_says_so(client, world, other):
 
 def test_a_localization_run_has_its_confusion_matrix(client, db):
     classes = (ClassScores("Nucleus", 10, 0.8, 0.8, 0.6), ClassScores("Secreted", 10, 0.875, 0.7, 0.6))
-    report = Report(0.75, (0.53, 0.89), 0.1, 20, "goasvm", "test set", True, None, 0.1, classes, ((8, 1, 1), (2, 7, 1)))
+    report = Report(
+        0.75, (0.53, 0.89), 0.1, 20, "goasvm", "test set", True, None, 0.1, classes, ((8, 1, 1), (2, 7, 1))
+    )
     run = Run.objects.create(kind="localize-evaluate", state="finished", summary=msgspec.to_builtins(report))
     for address in ("/", f"/runs/{run.pk}/"):
         response = client.get(address)

@@ -14,7 +14,9 @@ def entries(db):
         ("Q00003", "KINA_TEST", "Sugar kinase", (), True),
     ]
     store_proteins(
-        Protein(accession, "MKVLAAGHST", identifier, name, secondary, reviewed=reviewed, interpro=("IPR999001",))
+        Protein(
+            accession, "MKVLAAGHST", identifier, name, secondary, reviewed=reviewed, interpro=("IPR999001",)
+        )
         for accession, identifier, name, secondary, reviewed in made_up
     )
     InterProEntry.objects.filter(pk="IPR999001").update(name="Lipase fold")
@@ -73,7 +75,9 @@ def test_a_list_keeps_its_order_and_names_what_is_unknown(separator):
 def test_a_list_of_any_length_takes_the_same_queries(client, django_assert_num_queries):
     for length in (2, search.MOST_TERMS):
         with django_assert_num_queries(4):
-            assert client.get("/search/", {"q": " ".join(f"Q{n:05}" for n in range(length))}).status_code == 200
+            assert (
+                client.get("/search/", {"q": " ".join(f"Q{n:05}" for n in range(length))}).status_code == 200
+            )
 
 
 def test_a_list_past_the_limit_is_refused(client):
