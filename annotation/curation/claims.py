@@ -39,6 +39,11 @@ def key_of(claim: Claim) -> tuple[Any, ...]:
     return tuple(getattr(claim, field) for field in CLAIM_KEY)
 
 
+def standing_review(claim: Claim) -> Review | None:
+    reviews = Review.objects.filter(**{field: getattr(claim, field) for field in CLAIM_KEY})
+    return reviews.exclude(verdict=Verdict.OPEN).select_related("decision").first()
+
+
 def same_claim(rows: QuerySet[Any]) -> dict[str, Any]:
     """The filter of a subquery for the claim that each of these rows makes."""
     outer: dict[str, Any] = {field: OuterRef(field) for field in CLAIM_KEY}

@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 from django.core.mail import send_mail
 from django.db import transaction
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 
 from annotation.access import FEEDBACK, spend
@@ -180,6 +181,10 @@ def moderate(
         if feedback.email and settings.SENDS_MAIL:
             _tell(feedback, address_of(feedback))
     return list(Feedback.objects.filter(pk__in=seen))
+
+
+def status_address(request: HttpRequest, feedback: Feedback) -> str:
+    return request.build_absolute_uri(reverse("feedback-status", args=[feedback.token]))
 
 
 def _tell(feedback: Feedback, address: str) -> None:

@@ -4,6 +4,7 @@ A plain form is answered with a redirect. The worksheet's script gets the rows t
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -11,7 +12,6 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
@@ -32,9 +32,6 @@ KINDS = {"site": Prediction, "location": LocationPrediction, "review": Review, "
 @require_POST
 @curator_required
 def decide(request: HttpRequest, kind: str) -> HttpResponse:
-    def address_of(said: Feedback) -> str:
-        return request.build_absolute_uri(reverse("feedback-status", args=[said.token]))
-
     form = ModerationForm(request.POST) if kind == "feedback" else DecisionForm(request.POST)
     try:
         data = valid(form)
@@ -45,6 +42,7 @@ def decide(request: HttpRequest, kind: str) -> HttpResponse:
             )
             message = f"{made.verdict.capitalize()} {made.subject}."
         else:
+            address_of = partial(feedback.status_address, request)
             feedback.moderate(signed_in(request), data["rows"], data["verdict"], data["reason"], address_of)
             message = f"{data['verdict'].capitalize()} the feedback."
     except Refusal as refusal:

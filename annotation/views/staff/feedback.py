@@ -8,10 +8,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.access import RateLimited
-from annotation.curation.claims import claim_of, key_of
-from annotation.curation.feedback import FeedbackForm, Subject
+from annotation.curation.claims import claim_of, standing_review
+from annotation.curation.feedback import FeedbackForm, Subject, status_address
 from annotation.models.proteins import Entry
-from annotation.models.reviews import CLAIM_KEY, Feedback, Review, Verdict
+from annotation.models.reviews import Feedback, Review
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -37,9 +37,11 @@ def send(request: HttpRequest, model: type[Subject], pk: int | str) -> HttpRespo
 @never_cache
 def status(request: HttpRequest, token: str) -> HttpResponse:
     feedback = get_object_or_404(Feedback, token=token)
-    reviews = Review.objects.filter(**dict(zip(CLAIM_KEY, key_of(feedback), strict=True)))
-    review = reviews.exclude(verdict=Verdict.OPEN).select_related("decision").first()
-    context = {"feedback": feedback, "review": review, "address": request.build_absolute_uri(request.path)}
+    context = {
+        "feedback": feedback,
+        "review": standing_review(feedback),
+        "address": status_address(request, feedback),
+    }
     response = render(request, "staff/feedback_status.html", context)
     response["X-Robots-Tag"] = "noindex"
     return response

@@ -54,13 +54,18 @@ def publish(request: HttpRequest, name: str) -> HttpResponse:
 @admin_required
 def export(request: HttpRequest, name: str) -> HttpResponseBase:
     trained = get_object_or_404(TrainedModel, name=name)
-    with reporting(request), ExitStack() as unless_sent:
+    with reporting(request):
+        return archive_of(trained)
+    return redirect("models")
+
+
+def archive_of(trained: TrainedModel) -> FileResponse:
+    with ExitStack() as unless_sent:
         archive = unless_sent.enter_context(tempfile.TemporaryFile(dir=settings.DATA_DIR))
         publishing.export_model(trained, archive)
         archive.seek(0)
         unless_sent.pop_all()  # the response closes it
-        return FileResponse(archive, as_attachment=True, filename=f"{trained.name}.zip")
-    return redirect("models")
+    return FileResponse(archive, as_attachment=True, filename=f"{trained.name}.zip")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
