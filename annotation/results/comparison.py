@@ -1,15 +1,20 @@
 """What changed between two runs, on the sequences that both of them saw."""
 
-from collections import Counter, defaultdict
+import tempfile
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
 
 from django.db.models import Exists, OuterRef, QuerySet
 from msgspec import Struct
 
 from annotation.models.predictions import Outcome, Prediction
-from annotation.models.runs import Run
+from annotation.models.runs import Run, State
 from learning.annotations import Site
 from learning.evaluation.agreement import Change, compare_sites
+from learning.folders import atomic_folder
 
+_KINDS = ("appeared", "moved", "vanished")
 _SITE = ("feature", "start", "end", "residue", "description", "ligand", "ligand_id", "score")
 _SAME = ("entry", "feature", "start", "end", "description", "ligand")
 
@@ -24,16 +29,35 @@ class Comparison(Struct, frozen=True):
 
 def compare_runs(before: Run, after: Run, limit: int = 500, offset: int = 0, kind: str = "") -> Comparison:
     """The page holds the changes of one `kind`, or all; the counts are always of all."""
+    from learning.records import Records
+
+    with ExitStack() as stack:
+        # A finished run never changes, so two of them are compared only once.
+        settled = before.state == after.state == State.FINISHED
+        parent = after.folder if settled else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        folder = parent / f"changes-since-{before.pk}"
+        if not folder.exists():
+            _write_changes(before, after, folder)
+        appeared, moved, vanished = (len(Records(Change, folder / name)) for name in _KINDS)
+        changes = Records(Change, folder / (kind if kind in _KINDS else "all"))
+        page = [changes[number] for number in range(len(changes))[offset : offset + limit]]
+        return Comparison(int((folder / "proteins").read_text()), appeared, moved, vanished, page)
+
+
+def _write_changes(before: Run, after: Run, folder: Path) -> None:
+    from learning.records import write_records
+
     gone, new = _only_in(before, after), _only_in(after, before)
     changes = [
         change
         for accession in sorted(gone.keys() | new.keys())
         for change in compare_sites(accession, gone[accession], new[accession])
     ]
-    kinds = Counter(change.kind for change in changes)
-    page = [change for change in changes if kind in ("", change.kind)][offset : offset + limit]
-    shared = before.outcomes.filter(Exists(_same_sequence(after))).count()
-    return Comparison(shared, kinds["appeared"], kinds["moved"], kinds["vanished"], page)
+    with atomic_folder(folder) as draft:
+        (draft / "proteins").write_text(str(before.outcomes.filter(Exists(_same_sequence(after))).count()))
+        write_records(changes, draft / "all")
+        for kind in _KINDS:
+            write_records((change for change in changes if change.kind == kind), draft / kind)
 
 
 def _same_sequence(run: Run) -> QuerySet[Outcome]:

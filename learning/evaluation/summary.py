@@ -149,6 +149,6 @@ def with_figures(value: object) -> Any:
         return {name: with_figures(getattr(value, name)) for name in names}
     if isinstance(value, dict):
         return {key: with_figures(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [with_figures(item) for item in value]
     return msgspec.to_builtins(value)

@@ -16,10 +16,11 @@ import pytest
 import requests
 
 from annotation.formats.proteins import read_proteins
+from annotation.management.commands.demo import FAMILIES, MEMBERS
 from learning.simulation import simulate
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
-PROTEINS = list(simulate(families=2, members=30))
+PROTEINS = list(simulate(FAMILIES, MEMBERS))
 
 
 class Installation:

@@ -85,9 +85,9 @@ def test_a_changed_sequence_is_not_exported_with_old_positions(world):
     assert (said.sites, "changed" in said.note) == ((), True)
 
 
-def test_two_runs_are_compared_site_by_site(world):
+def test_two_runs_are_compared_site_by_site_and_only_once(world, django_assert_num_queries):
     again = work_off(launch_annotation())
-    assert compare_runs(world.annotation, again).changes == []
+    assert compare_runs(again, again).changes == []
     moved, gone = again.predictions.filter(feature="ACT_SITE", entry=world.unreviewed)[:2]
     again.predictions.filter(pk=moved.pk).update(start=moved.start + 1, end=moved.end + 1)
     gone.delete()
@@ -97,6 +97,10 @@ def test_two_runs_are_compared_site_by_site(world):
         (moved.start, moved.start + 1)
     ]
     assert compare_runs(again, world.annotation).appeared == 1
+    with django_assert_num_queries(0):
+        assert [change.kind for change in compare_runs(world.annotation, again, offset=1).changes] == [
+            "vanished"
+        ]
 
 
 def test_a_rejection_and_the_model_outlive_their_runs(world, admin_user):

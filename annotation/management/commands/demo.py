@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from annotation.models.runs import Run
 
 ADMIN = "admin"
+FAMILIES, MEMBERS = 8, (30, 110)  # of the simulation
 
 
 class Command(SitepredCommand):
@@ -104,7 +105,7 @@ def _launch_import(files: list[Path]) -> "Run":
 
     if files:
         return launch_import(files)
-    return launch_import_of(simulate(families=12, members=(30, 110)), "simulated families")
+    return launch_import_of(simulate(FAMILIES, MEMBERS), "simulated families")
 
 
 def _new_password() -> str:
