@@ -58,7 +58,7 @@ class ClaimFilter(django_filters.FilterSet):  # type: ignore[misc]
         label="Family", method="_by_family", max_length=80, widget=_hint("InterPro id")
     )
     taxon = django_filters.CharFilter(
-        label="Taxon", method="_by_taxon", max_length=200, widget=_hint("Name or NCBI id")
+        label="Taxon", method="_by_taxon", max_length=200, widget=_hint("Name or id")
     )
     min_score = django_filters.NumberFilter("score", "gte", label="Score from", min_value=0, max_value=1)
     max_score = django_filters.NumberFilter("score", "lte", label="Score to", min_value=0, max_value=1)
@@ -139,8 +139,8 @@ class ReviewFilter(StoredClaimFilter):
 
     verdict = django_filters.ChoiceFilter(label="Verdict", choices=Verdict.choices[:3], empty_label="Any")
     stale = django_filters.TypedChoiceFilter(
-        label="Sequence",
-        choices=[("", "Any"), ("false", "Unchanged"), ("true", "Changed: stale")],
+        label="Stale",
+        choices=[("", "Any"), ("false", "No"), ("true", "Yes")],
         coerce="true".__eq__,
     )
     decision = IdFilter("revisions__decision", label="Decision")

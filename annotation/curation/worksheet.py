@@ -9,7 +9,7 @@ from msgspec import Struct
 from annotation.curation.claims import Claimant, claim_of, key_of
 from annotation.models.predictions import LocationPrediction, Prediction, Rule
 from annotation.models.proteins import CuratedFeature, Entry, InterProEntry
-from annotation.models.reviews import Claim, Feedback, Review, Revision, Verdict
+from annotation.models.reviews import Claim, Feedback, Review, Revision, Verdict, format_position
 
 _NEAR = 15  # residues
 
@@ -22,7 +22,7 @@ class Case(Struct, frozen=True):
     entry: Entry
     history: list[Revision]  # newest first, each with its decision
     feedback: list[Feedback]  # on the same claim, unless it was declined
-    curated: list[CuratedFeature]  # what the entry has at the site, or of its kind nearby
+    curated: list[tuple[str, str, list[str]]]  # the entry's features nearby: key, label and positions
     rule: Rule | None
     family: InterProEntry | None
 
@@ -72,12 +72,21 @@ def cases(rows: Sequence[Claimant]) -> list[Case]:
             entries[row.entry_id],
             history[key_of(claim)],
             [said for said in feedback[key_of(claim)] if said != row],
-            [feature for feature in features[row.entry_id] if _bears_on(feature, claim)],
+            _nearby(features[row.entry_id], claim),
             rules.get(row.rule_id) if isinstance(row, Prediction) else None,
             families.get(claim.family),
         )
 
     return [case(row) for row in rows]
+
+
+def _nearby(features: Sequence[CuratedFeature], claim: Claim) -> list[tuple[str, str, list[str]]]:
+    positions: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for feature in features:
+        if _bears_on(feature, claim):
+            label = feature.ligand or feature.description
+            positions[feature.key, label].append(format_position(feature.start, feature.end))
+    return [(key, label, list(dict.fromkeys(found))) for (key, label), found in positions.items()]
 
 
 def _bears_on(feature: CuratedFeature, claim: Claim) -> bool:

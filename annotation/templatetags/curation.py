@@ -15,11 +15,11 @@ register = template.Library()
 
 
 @register.simple_tag
-def residues(claim: Claim, entry: Entry) -> SafeString | str:
-    """The site's residues among their neighbours; nothing if its positions number another sequence."""
+def residues(claim: Claim, entry: Entry, start: int = 0, end: int = 0) -> SafeString | str:
+    """The residues of the site, or of a place proposed for it; nothing if the sequence has changed."""
     if not claim.start or claim.checksum != entry.checksum:
         return ""
-    site = in_context(Feature(claim.feature, claim.start, claim.end), entry.sequence)
+    site = in_context(Feature(claim.feature, start or claim.start, end or claim.end), entry.sequence)
     return format_html('<span class="residues">{}</span>', site)
 
 
