@@ -19,7 +19,7 @@ MAX_UNPACKED_BYTES = 32 * 2**30
 MAX_FILES = 500_000
 MAX_DESCRIPTION_BYTES = 2**20
 
-_FORMATS = {"sites": "learning.sites.settings", "localization": "learning.localization.settings"}
+_DESCRIBED_IN = {"sites": "learning.sites.settings", "localization": "learning.localization.settings"}
 _PLAIN_PATH = re.compile(r"(\w[\w.+-]*/)+\w[\w.+-]*", re.ASCII)
 
 
@@ -34,12 +34,16 @@ def describe(folder: Path, task: str | None = None) -> tuple[str, dict[str, Any]
     found = "localization" if "locations" in description else "sites"
     if task not in (None, found):
         raise Refusal(f"{folder.name} is a model for {found}, not for {task}.")
-    known = import_module(_FORMATS[found]).FORMAT
-    if version > known:
+    module = import_module(_DESCRIBED_IN[found])
+    if version > (known := module.FORMAT):
         raise Refusal(
             f"{folder.name} is a model of format {version}, and this release reads formats up to {known}. "
             "Upgrade sitepred to use it."
         )
+    try:
+        msgspec.convert(description, module.Description)
+    except msgspec.ValidationError as error:
+        raise Refusal(f"{folder.name} is not a model: its description.json is not valid. {error}.") from None
     return found, description
 
 

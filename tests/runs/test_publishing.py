@@ -3,6 +3,7 @@ import json
 import random
 import zipfile
 
+import msgspec
 import pytest
 
 from annotation import archives, publishing
@@ -10,6 +11,7 @@ from annotation.jobs.kinds.sites import launch_training
 from annotation.jobs.steps import work_off
 from annotation.results.current import current_annotation
 from learning.errors import Refusal
+from learning.sites.settings import FORMAT, Description, Settings
 
 
 @pytest.fixture
@@ -17,7 +19,9 @@ def folder(tmp_path):
     """As much of a model as an archive cares about."""
     draft = tmp_path / "draft"
     (draft / "arrays").mkdir(parents=True)
-    (draft / "description.json").write_text(json.dumps({"format": 1}))
+    (draft / "description.json").write_bytes(
+        msgspec.json.encode(Description(FORMAT, Settings(), 1, True, {}))
+    )
     (draft / "arrays" / "scores.npy").write_bytes(random.Random(0).randbytes(300))
     return draft.rename(tmp_path / archives.name_of(draft))
 

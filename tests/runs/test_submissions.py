@@ -75,3 +75,9 @@ def test_input_past_a_limit_is_refused_and_leaves_nothing(
     with pytest.raises(Refusal, match=message):
         submit(world.fasta().encode())
     assert not (settings.DATA_DIR / "submissions").exists()
+
+
+def test_repeats_count_against_the_limit_before_the_input_has_ended(world, monkeypatch):
+    monkeypatch.setattr(kind, "MAX_SEQUENCES", 5)
+    with pytest.raises(Refusal, match="may hold 5"):
+        submit(b">same\nMKVLAAGH\n" * 10)

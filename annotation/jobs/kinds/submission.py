@@ -1,7 +1,7 @@
 """Sequences from the predict page or the API."""
 
 import io
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -12,7 +12,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from annotation import publishing
 from annotation.catalog.counts import counts
 from annotation.catalog.taxa import resolver
-from annotation.formats.queries import Queries
+from annotation.formats.queries import Queries, Skipped
 from annotation.formats.sources import Problem, Upload
 from annotation.jobs.control import launch
 from annotation.jobs.kinds.sites import batches
@@ -88,11 +88,11 @@ def _read(sequences: bytes, interproscan: bytes, taxon: str) -> tuple[list[Query
         problems += 1
         if problems <= _NOTES_KEPT:
             notes.append(str(problem))
-        _check_count(len(reader.skipped) if problems > MAX_SEQUENCES else 0)
 
     scan = Upload("The InterProScan file", io.BytesIO(interproscan), MAX_BYTES) if interproscan else None
     given = Upload("The input", io.BytesIO(sequences), MAX_BYTES)
     reader = Queries([given], note, scan, taxon, resolver, keep_text=True)
+    reader.skipped = _Skipped()
     queries = []
     for protein in reader:
         queries.append(Query(protein, reader.texts.pop(protein.accession, None)))
@@ -102,6 +102,14 @@ def _read(sequences: bytes, interproscan: bytes, taxon: str) -> tuple[list[Query
     if problems > _NOTES_KEPT:
         notes.append(f"There are {problems - _NOTES_KEPT:,} more notes: see the status table.")
     return queries, reader, notes
+
+
+class _Skipped(deque[Skipped]):
+    """Counts against the limit as it grows: a file of nothing but repeats yields no protein to count."""
+
+    def append(self, skipped: Skipped) -> None:
+        super().append(skipped)
+        _check_count(len(self))
 
 
 def _check_count(records: int) -> None:
