@@ -58,13 +58,16 @@ def family_report(accession: str) -> FamilyReport | None:
     stored = stored or InterProEntry(accession=accession)
     run = current_cross_validation()
     scored = {score.target: score.methods for score in family_scores(run, accession)} if run else {}
-    taught = {
-        one.target: (number, len(one.rules)) for number, one in enumerate(learned.targets if learned else ())
-    }
-    targets = [
-        TargetRow(target, *taught.get(target, (None, 0)), methods.get("run"), methods.get("best_hit"))
-        for target, methods in (scored | {target: scored.get(target, {}) for target in taught}).items()
-    ]
+    taught = {one.target: number for number, one in enumerate(learned.targets)} if learned else {}
+    rules = {one.target: len(one.rules) for one in learned.targets} if learned else {}
+    targets = []
+    for target in scored | taught:
+        counts = scored.get(target, {})
+        targets.append(
+            TargetRow(
+                target, taught.get(target), rules.get(target, 0), counts.get("run"), counts.get("best_hit")
+            )
+        )
     targets.sort(key=lambda row: (not row.rules, FEATURE_KEYS.index(row.target.key)))
     return FamilyReport(
         accession=accession,

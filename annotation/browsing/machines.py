@@ -86,5 +86,5 @@ def _columns(learned: TargetRules, marks: list[Mark]) -> set[int]:
 
 def _view_site(family: FamilyRules, learned: TargetRules, mark: Mark, marked: Collection[int]) -> SiteView:
     machine = family.machines[mark.machine]
-    logo = logos.draw_logo(machine.frequencies, mark.first, mark.last, _columns(learned, [mark]))
+    logo = logos.draw_logo(machine.frequencies.tolist(), mark.first, mark.last, _columns(learned, [mark]))
     return SiteView(mark, logo, states.draw_states(arcs_around(machine.profile, marked, mark.first)))

@@ -72,7 +72,7 @@ class Report(Struct, frozen=True):
     sites: list[SiteRow]  # by feature key, then by position
     families: list[Family]  # its own, or else those inferred from its homologs
     location: LocationRow | None
-    origin: Origin | None
+    origin: Origin | None = None
     checked: list[Site] = []  # as curators left them, whichever run predicted them
 
     @property
@@ -101,18 +101,15 @@ class Report(Struct, frozen=True):
 
 def entry_report(entry: Entry, run: int | None = None) -> Report:
     """By the given run or, if that has nothing to say of it, by the current one."""
-    protein, location = load_protein(entry), _location(entry)
     outcome = (entry.outcomes.filter(run=run).first() if run else None) or current_outcome(entry.pk)
-    origin = outcome and Origin(outcome.run_id, outcome.fold, outdated=outcome.checksum != entry.checksum)
-    if not outcome or outcome.checksum != entry.checksum:
-        return replace(_report(protein, None, location, origin), checked=_checked(entry))
-    predictions = list(with_reviews(predictions_of(outcome)))
-    annotation = annotation_of(outcome, predictions)
-    stored = {
-        site: Stored(row.pk, row.verdict)  # type: ignore[attr-defined]
-        for site, row in zip(annotation.sites, predictions, strict=True)
-    }
-    return replace(_report(protein, annotation, location, origin, stored), checked=_checked(entry))
+    origin = Origin(outcome.run_id, outcome.fold, outcome.checksum != entry.checksum) if outcome else None
+    annotation, stored = None, {}
+    if outcome and outcome.checksum == entry.checksum:
+        rows = list(with_reviews(predictions_of(outcome)))
+        annotation = annotation_of(outcome, rows)
+        stored = {site: Stored(row.pk, row.verdict) for site, row in zip(annotation.sites, rows, strict=True)}
+    report = _report(load_protein(entry), annotation, _location(entry), stored)
+    return replace(report, origin=origin, checked=_checked(entry))
 
 
 def example_entry() -> str | None:
@@ -124,23 +121,27 @@ def example_entry() -> str | None:
 def submitted_report(result: Result) -> Report:
     """Features that came with the input play no part in a prediction, and are not shown."""
     protein = replace(result.protein, features=(), known_keys=())
-    return _report(protein, result.annotation, LocationRow(result.location) if result.location else None)
+    return _report(protein, result.annotation, LocationRow(result.location) if result.location else None, {})
 
 
 def _report(
     protein: Protein,
     annotation: Annotation | None,
-    location: LocationRow | None = None,
-    origin: Origin | None = None,
-    stored: Mapping[Site | None, Stored] = {},
+    location: LocationRow | None,
+    stored: Mapping[Site, Stored],
 ) -> Report:
     rows = [
-        SiteRow(marked.agreement, marked.predicted, marked.curated, stored.get(marked.predicted))
+        SiteRow(
+            marked.agreement,
+            marked.predicted,
+            marked.curated,
+            marked.predicted and stored.get(marked.predicted),
+        )
         for marked in mark_sites(protein, annotation.sites if annotation else ())
     ]
     rows.sort(key=lambda row: FEATURE_KEYS.index(row.feature))
     families = named_families(protein.interpro or (annotation.families if annotation else ()))
-    return Report(protein, annotation, rows, list(families.values()), location, origin)
+    return Report(protein, annotation, rows, list(families.values()), location)
 
 
 def _checked(entry: Entry) -> list[Site]:
@@ -153,6 +154,6 @@ def _location(entry: Entry) -> LocationRow | None:
     """The newest one. Only an evaluation, which holds it out, predicts an entry that was trained on."""
     rows = entry.predicted_locations.filter(checksum=entry.checksum, run__state=State.FINISHED)
     if row := with_reviews(rows).order_by("-run").first():
-        stored = Stored(row.pk, row.verdict)  # type: ignore[attr-defined]
+        stored = Stored(row.pk, row.verdict)
         return LocationRow(msgspec.convert(row.result, Localization), stored, row.run_id)
     return None

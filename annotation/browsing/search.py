@@ -20,7 +20,7 @@ _NAME_WORDS = 12
 # The pattern of UniProt's help page on accession numbers.
 _ACCESSION = r"[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9]([A-Z][A-Z0-9]{2}[0-9]){1,2}"
 _IDENTIFIER = re.compile(rf"{_ACCESSION}|IPR\d{{6}}|[A-Z0-9]+_[A-Z0-9_]+")
-_SEQUENCE = re.compile(r"[A-Z]{40,}|([A-Z]{10}\s+){4}")
+_SEQUENCE = re.compile(r"[A-Z]{40,}|([A-Z]{10}\s+){4}", re.IGNORECASE)
 
 
 class Listed(Struct, frozen=True):
@@ -64,7 +64,7 @@ class Results(Struct, frozen=True):
     entries: Page[Listed] | None = None
     count: int = 0  # of the entries on all pages
     families: list[Family] = []
-    sequence: bool = False  # the text looks like a protein sequence
+    sequence: str = ""  # the text, if it looks like a protein sequence
 
     @property
     def cut_short(self) -> bool:
@@ -72,8 +72,10 @@ class Results(Struct, frozen=True):
 
 
 def search(text: str, page: int = 1) -> Results:
-    if _SEQUENCE.search(text.upper()):
-        return Results(sequence=True)
+    if residues := _SEQUENCE.search(text):
+        # A box of one line has lost the break after a FASTA header.
+        header = text[: residues.start()] if text.startswith(">") else ""
+        return Results(sequence=f"{header.strip()}\n{text.removeprefix(header)}".strip())
     terms = list(dict.fromkeys(re.findall(r"""[^\s,;"'\0]+""", text)))
     if len(terms) > MOST_TERMS:
         raise Refusal(f"The list has {len(terms):,} terms. Search for at most {MOST_TERMS:,} at a time.")

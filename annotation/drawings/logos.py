@@ -47,7 +47,7 @@ def draw_logo(frequencies: Sequence[Sequence[float]], first: int, last: int, sit
     """The columns within FLANK of the 0-based `first` and `last`."""
     near = {column for end in (first, last) for column in range(end - FLANK, end + FLANK + 1)}
     stacks: list[Stack] = []
-    breaks = []
+    breaks: list[int] = []
     for column in sorted(column for column in near if 0 <= column < len(frequencies)):
         x = (len(stacks) + len(breaks)) * COLUMN
         if stacks and stacks[-1].column != column:

@@ -44,7 +44,7 @@ function drawMap() {
 }
 
 function drawRuler(plot, height) {
-  const roughly = Math.max((span * 70) / plotWidth(), 1);
+  const roughly = Math.max((span * 55) / plotWidth(), 1);
   const power = 10 ** Math.floor(Math.log10(roughly));
   const step = power * [1, 2, 5, 10].find((factor) => power * factor >= roughly);
   for (let position = Math.ceil((from + 0.5) / step) * step; position <= from + span; position += step) {

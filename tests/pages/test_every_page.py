@@ -5,6 +5,7 @@ import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.views.defaults import server_error
 
 from annotation.jobs.kinds.submission import submit
 from annotation.models.predictions import LocationPrediction, Outcome, Prediction, Rule
@@ -13,23 +14,23 @@ from annotation.models.runs import Run
 
 MARKUP = """</script></pre><img src=x onerror="alert('1')">"""
 QUERIES = {
-    "/": 0,
-    "/runs/": 0,
-    "/runs/{cross_validation}/": 0,
-    "/runs/{cross_validation}/families/": 0,
-    "/runs/{cross_validation}/predictions/": 0,
-    "/runs/{training}/": 0,
-    "/runs/{annotation}/": 0,
-    "/runs/compare/?before={cross_validation}&after={annotation}": 0,
-    "/search/?q=enzyme": 0,
-    "/search/?q={reviewed},{unreviewed}": 0,
-    "/entry/{reviewed}/": 0,
-    "/entry/{unreviewed}/": 0,
-    "/families/": 0,
-    "/family/SIM_F00001/": 0,
-    "/predict/": 0,
-    "/predict/{token}/": 0,
-    "/predict/{token}/1/": 0,
+    "/": 8,
+    "/runs/": 2,
+    "/runs/{cross_validation}/": 4,
+    "/runs/{cross_validation}/families/": 3,
+    "/runs/{cross_validation}/predictions/": 2,
+    "/runs/{training}/": 2,
+    "/runs/{annotation}/": 2,
+    "/runs/compare/?before={cross_validation}&after={annotation}": 8,
+    "/search/?q=enzyme": 7,
+    "/search/?q={reviewed},{unreviewed}": 4,
+    "/entry/{reviewed}/": 10,
+    "/entry/{unreviewed}/": 10,
+    "/families/": 3,
+    "/family/SIM_F00001/": 7,
+    "/predict/": 4,
+    "/predict/{token}/": 1,
+    "/predict/{token}/1/": 2,
 }
 
 
@@ -52,7 +53,6 @@ def queries_of(client, address):
 
 def test_each_page_makes_a_fixed_number_of_queries(client, addresses):
     made = {pattern: len(queries_of(client, address)) for pattern, address in addresses.items()}
-    print(made)
     assert made == QUERIES
 
 
@@ -119,6 +119,4 @@ def test_an_address_that_names_nothing_gets_a_page_with_the_search_box(client, d
 
 
 def test_the_page_of_a_server_error_needs_no_database(rf):
-    from django.views.defaults import server_error
-
     assert "Something went wrong" in server_error(rf.get("/")).text

@@ -99,8 +99,11 @@ def test_a_search_that_stops_early_says_so(client, monkeypatch):
     assert "add a word" in response.text
 
 
-def test_a_sequence_is_passed_on_to_the_predict_page(client):
-    assert "That looks like a sequence" in client.get("/search/", {"q": "MKVLAAGHST" * 5}).text
+@pytest.mark.parametrize("pasted", ["MKVLAAGHST" * 5, ">my protein\n" + "mkvlaaghst " * 4 + "mk"])
+def test_a_sequence_is_passed_on_to_the_predict_page(client, pasted):
+    response = client.get("/search/", {"q": pasted.replace("\n", " ")})
+    assert 'action="/predict/"' in response.text
+    assert response.context["results"].sequence == pasted
 
 
 @pytest.mark.parametrize("text", ["", " ", ",,", "\0", "%", "_", "'", "é", "x" * 30 + "1" * 5000])
