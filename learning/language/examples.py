@@ -1,19 +1,20 @@
-"""The residues that the head learns from: every active site, and a sample of those that could be one."""
+"""The residues that the head learns from: every active site, and samples of those that could be one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from fsm.alphabet import LETTERS, encode
-from fsm.compiled import Flags, Floats, Ints
+from fsm.compiled import Floats, Ints
 from learning.language.embedding import Embedder
 from learning.progress import Progress
 from learning.proteins import Protein
 
 MOST_PROTEINS = 8_000  # of those with an active site, and as many without: they fit the cache together
-NEGATIVES = 200_000
+CLUSTER_DISCOUNT = 0.75  # a protein weighs its cluster's size to the power of minus this
 LEAST_GROUPS = 3  # a role that fewer clusters have cannot be told from the look of their family
 NO_SITE = -1
 
@@ -24,49 +25,75 @@ class Member(NamedTuple):
     group: Hashable
 
 
-class Examples(NamedTuple):
+class Sample(NamedTuple):
     vectors: Floats
-    roles: Ints  # NO_SITE, or an index into `role_names`
-    weights: Floats  # for how many residues an example stands, if each cluster counts as one protein
-    role_names: tuple[str, ...]
-    allowed: Flags  # [residue code, role]
+    roles: Ints  # NO_SITE, or an index into the role names
+    weights: Floats  # of all the residues that an example stands for
+    interest: Floats  # how much it was preferred in sampling (1 for a site)
 
 
-def collect_examples(
-    proteins: Sequence[Protein], groups: Sequence[Hashable], embedder: Embedder, seed: int, progress: Progress
-) -> Examples:
-    members = choose_members(proteins, groups)
-    role_names = _common_roles(members)
-    numbers = defaultdict(int, {name: number for number, name in enumerate(role_names)})
+class TrainingSet:
+    """The proteins end to end, with a role and a weight per residue. Embeddings are only streamed."""
 
-    starts = np.cumsum([0, *(len(member.sequence) for member in members)])
-    codes = encode("".join(member.sequence for member in members))
-    roles = np.full(len(codes), NO_SITE)
-    for start, member in zip(starts, members, strict=False):
-        for position, name in member.sites.items():
-            roles[start + position] = numbers[name]
-    is_site = roles != NO_SITE
-    allowed = np.zeros((len(LETTERS), len(role_names)), bool)
-    allowed[codes[is_site], roles[is_site]] = True
-    if not is_site.any():
-        return Examples(np.empty((0, embedder.width)), roles[:0], np.empty(0), role_names, allowed)
+    def __init__(self, proteins: Sequence[Protein], groups: Sequence[Hashable], embedder: Embedder) -> None:
+        members = choose_members(proteins, groups)
+        self.embedder = embedder
+        self._sequences = [member.sequence for member in members]
+        self._starts = np.cumsum([0, *map(len, self._sequences)])
+        self._codes = encode("".join(self._sequences))
 
-    sizes = Counter(member.group for member in members)
-    weights = np.repeat([1 / sizes[member.group] for member in members], np.diff(starts))
-    # The kinds of residue that are often catalytic are the hard negatives.
-    shares = np.bincount(codes[is_site], minlength=len(LETTERS)) / np.maximum(
-        np.bincount(codes, minlength=len(LETTERS)), 1
-    )
-    wanted = weights * np.sqrt(shares)[codes]
-    chances = np.where(is_site, 1, np.minimum(1, wanted * NEGATIVES / wanted.sum()))
-    taken = np.flatnonzero(np.random.default_rng(seed).random(len(codes)) < chances)
+        self.role_names = _common_roles(members)
+        numbers = defaultdict(int, {name: number for number, name in enumerate(self.role_names)})
+        self._roles = np.full(len(self._codes), NO_SITE, np.int16)
+        for start, member in zip(self._starts[:-1], members, strict=True):
+            for position, name in member.sites.items():
+                self._roles[start + position] = numbers[name]
+        self._is_site = self._roles != NO_SITE
+        self.allowed = np.zeros((len(LETTERS), len(self.role_names)), bool)  # [residue code, role]
+        self.allowed[self._codes[self._is_site], self._roles[self._is_site]] = True
 
-    vectors = np.empty((len(taken), embedder.width), np.float16)
-    cuts = np.searchsorted(taken, starts)
-    for number, residues in enumerate(embedder.residues([member.sequence for member in members], progress)):
-        rows = slice(cuts[number], cuts[number + 1])
-        vectors[rows] = residues[taken[rows] - starts[number]]
-    return Examples(vectors, roles[taken], weights[taken] / chances[taken], role_names, allowed)
+        sizes = Counter(member.group for member in members)
+        weights = np.array([sizes[member.group] for member in members], np.float32) ** -CLUSTER_DISCOUNT
+        self._weights = np.repeat(weights, np.diff(self._starts)) * self.allowed.any(axis=1)[self._codes]
+
+    def sample_by_kind(self, size: int, random: np.random.Generator, progress: Progress) -> Sample:
+        """The sites and about `size` others, preferring the kinds of residue that are often catalytic."""
+        sites = np.bincount(self._codes[self._is_site], minlength=len(LETTERS))
+        everything = np.bincount(self._codes, minlength=len(LETTERS))
+        interest = np.sqrt(sites / np.maximum(everything, 1))[self._codes]
+        rate = size / (self._weights * interest).sum()
+        return self._sample(lambda rows, vectors: interest[rows], rate, random, progress)
+
+    def sample_by_vector(
+        self,
+        interest_in: Callable[[Floats], Floats],
+        pilot: Sample,
+        size: int,
+        random: np.random.Generator,
+        progress: Progress,
+    ) -> Sample:
+        """The sites and about `size` others. An earlier sample tells how much interest there is in all."""
+        rate = size / (pilot.weights * interest_in(pilot.vectors)).sum()
+        return self._sample(lambda rows, vectors: interest_in(vectors), rate, random, progress)
+
+    def _sample(
+        self,
+        interest_in: Callable[[Ints, Floats], Floats],
+        rate: float,
+        random: np.random.Generator,
+        progress: Progress,
+    ) -> Sample:
+        parts = []
+        embeddings = self.embedder.residues(self._sequences, progress)
+        for (start, end), residues in zip(pairwise(self._starts), embeddings, strict=True):
+            candidates = np.flatnonzero(self._weights[start:end])
+            rows, vectors = start + candidates, residues[candidates]
+            interest = np.where(self._is_site[rows], 1, interest_in(rows, vectors))
+            chances = np.where(self._is_site[rows], 1, np.minimum(1, rate * self._weights[rows] * interest))
+            taken = random.random(len(rows)) < chances
+            weights = self._weights[rows[taken]] / chances[taken]
+            parts.append((vectors[taken], self._roles[rows[taken]], weights, interest[taken]))
+        return Sample(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def choose_members(proteins: Sequence[Protein], groups: Sequence[Hashable]) -> list[Member]:

@@ -1,4 +1,4 @@
-"""The residue head: two layers over a residue's embedding say whether it is an active site, and in what role."""
+"""The residue head: two layers that tell from a residue's embedding if it is catalytic, and its role."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from fsm.arrays import load_arrays, save_arrays
 from fsm.compiled import Flags, Floats, Ints
 from learning.errors import Refusal
 from learning.language.embedding import Embedder
-from learning.language.examples import collect_examples
+from learning.language.examples import TrainingSet
 from learning.progress import Progress, unwatched
 from learning.proteins import Protein
 
@@ -56,13 +56,16 @@ class ResidueHead:
         seed: int = 0,
         progress: Progress = unwatched,
     ) -> "ResidueHead":
-        """`groups` names each protein's cluster of homologs. Without any active site to learn, it finds none."""
+        """`groups` names each protein's cluster of homologs. With no active site to learn, it finds none.
+
+        The embeddings are read twice, so give the embedder a cache.
+        """
         from learning.language.fitting import fit_layers
 
-        examples = collect_examples(proteins, groups, embedder, seed, progress)
-        hidden, hidden_bias, output, output_bias = fit_layers(examples, seed, progress)
-        weights = Weights(hidden, hidden_bias, output, output_bias, examples.allowed)
-        return cls(Description(embedder.model, embedder.fingerprint, examples.role_names), weights)
+        training = TrainingSet(proteins, groups, embedder)
+        hidden, hidden_bias, output, output_bias = fit_layers(training, seed, progress)
+        weights = Weights(hidden, hidden_bias, output, output_bias, training.allowed)
+        return cls(Description(embedder.model, embedder.fingerprint, training.role_names), weights)
 
     def save(self, folder: Path) -> None:
         save_arrays(self._weights, folder)

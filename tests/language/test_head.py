@@ -1,4 +1,4 @@
-"""On made-up proteins, where the serine of GDSGG is a nucleophile and the histidine of WHW a proton acceptor."""
+"""On made-up proteins: the serine of GDSGG is a nucleophile, the histidine of WHW a proton acceptor."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from fsm.alphabet import STANDARD, spell
 from learning.errors import Refusal
 from learning.language.embedding import Embedder
-from learning.language.examples import NO_SITE, choose_members, collect_examples
+from learning.language.examples import NO_SITE, TrainingSet, choose_members
 from learning.language.head import ResidueHead
 from learning.progress import unwatched
 from learning.proteins import Feature, Protein
@@ -81,10 +81,18 @@ def test_without_active_sites_to_learn_it_finds_none(cached, proteins):
     assert not probabilities(ResidueHead.fit(proteins, range(len(proteins)), cached), cached).any()
 
 
-def test_a_cluster_weighs_as_much_as_one_protein(cached):
-    examples = collect_examples(TRAINING[:5], "aaaab", cached, 0, unwatched)
-    assert sorted(examples.weights[examples.roles != NO_SITE]) == [0.25] * 8 + [1] * 2
-    assert examples.role_names == ("",)  # two clusters are too few to learn a role from
+def test_members_of_a_large_cluster_weigh_less(cached):
+    training = TrainingSet(TRAINING[:17], "a" * 16 + "b", cached)
+    sample = training.sample_by_kind(10, np.random.default_rng(0), unwatched)
+    assert sorted(sample.weights[sample.roles != NO_SITE]) == pytest.approx([1 / 8] * 32 + [1] * 2)
+    assert training.role_names == ("",)  # two clusters are too few to learn a role from
+
+
+def test_a_samples_weights_stand_for_all_residues_of_the_catalytic_kinds(cached):
+    sample = TrainingSet(TRAINING, range(60), cached).sample_by_kind(200, np.random.default_rng(0), unwatched)
+    candidates = sum(protein.sequence.count("S") + protein.sequence.count("H") for protein in TRAINING)
+    assert len(sample.weights) < 0.85 * candidates
+    assert sample.weights.sum() == pytest.approx(candidates, rel=0.1)
 
 
 def test_a_source_that_is_silent_on_active_sites_gives_no_negatives():
