@@ -21,6 +21,7 @@ register_converter(Number, "number")
 
 urlpatterns = [
     path("", include("annotation.views.staff.urls")),
+    path("api/v1/", include("annotation.api.urls")),
     path("", runs.overview, name="overview"),
     path("search/", search.results, name="search"),
     path("runs/", runs.run_list, name="runs"),
