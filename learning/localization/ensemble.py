@@ -1,5 +1,6 @@
 """The ensemble's own parts: a classifier of embeddings, and the stack over it and GOASVM."""
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,40 +14,49 @@ from learning.localization.settings import Settings
 
 MOST_EXAMPLES = 12_000  # the kernel matrix grows with their square, so a larger set is sampled
 
-_WIDTH = 0.5  # of the Gaussian kernel, per mean squared difference of standardised embeddings
+# Of the parts of `Embedder.pooled`: the whole, the first 20, 50 and 100, the last 10 and 50, the maximum.
+_SHARES = np.array([2, 1.5, 1, 0.5, 0.3, 0.5, 1], np.float32)
+_SHARPNESS = 1.4  # of the kernel, exp(sharpness * (cosine - 1))
 _RIDGE = 0.3
 _BATCH = 1000
-_REMOTE_IDENTITIES = ((0.4, 0.9), (0.2, 0.4))
-_STACK_COST = 1.0
+
+_REMOTE_IDENTITIES = ((0.4, 0.9), (0.25, 0.5), (0.15, 0.35))
+_THINNED_SHARE = 0.4
+_STACK_COST = 12.0  # over the square root of the number of rows
+_LEAST_EVALUE = 1e-200
 
 
 class EmbeddingRidge(NamedTuple):
     """Kernel ridge regression on each location's indicator: a least-squares SVM, solved in one step."""
 
-    means: Floats
+    means: Floats  # [part, width]
     deviations: Floats
-    examples: Floats  # standardised, in half precision
+    examples: Floats  # as unit vectors, in half precision
     weights: Floats  # [example, location]
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings) -> "EmbeddingRidge":
-        embedded = np.flatnonzero(~np.isnan(examples.features.embeddings[:, 0]))
+        embedded = np.flatnonzero(~np.isnan(examples.features.embeddings[:, 0, 0]))
         rows = np.sort(np.random.default_rng(settings.seed).permutation(embedded)[:MOST_EXAMPLES])
         embeddings, count = examples.features.embeddings[rows], len(examples.locations)
+        if not rows.size:
+            nothing = np.zeros(embeddings.shape[1:], np.float32)
+            return cls(nothing, nothing + 1, np.empty((0, nothing.size)), np.empty((0, count)))
         means, deviations = embeddings.mean(axis=0), embeddings.std(axis=0) + 1e-3
-        standardised = ((embeddings - means) / deviations).astype(np.float16)
-        kernel = _kernel(*[standardised.astype(np.float32)] * 2)
+        vectors = _unit_vectors((embeddings - means) / deviations)
+        kernel = _kernel(vectors, vectors)
         kernel[np.diag_indices_from(kernel)] += _RIDGE
         targets = np.eye(count, dtype=np.float32)[examples.labels[rows]] - 1 / count
+        # The transpose is the same matrix in LAPACK's order, which saves a copy of it.
         weights = cho_solve(cho_factor(kernel.T, overwrite_a=True, check_finite=False), targets)
-        return cls(means, deviations, standardised, weights)
+        return cls(means, deviations, vectors.astype(np.float16), weights)
 
     def scores(self, features: Features, settings: Settings) -> Floats:
-        standardised, examples = (
-            (features.embeddings - self.means) / self.deviations,
-            self.examples.astype("f4"),
+        vectors = _unit_vectors((features.embeddings - self.means) / self.deviations)
+        examples, batches = (
+            self.examples.astype(np.float32),
+            np.split(vectors, range(_BATCH, len(vectors), _BATCH)),
         )
-        batches = np.split(standardised, range(_BATCH, len(standardised), _BATCH))
         return np.concatenate([_kernel(batch, examples) @ self.weights for batch in batches])
 
 
@@ -59,31 +69,63 @@ class Stack(NamedTuple):
     @classmethod
     def fit(cls, scores: Floats, views: Sequence[Features], labels: Ints) -> "Stack":
         """From scores [view, part, protein, location] by parts that have not seen the protein."""
+        from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
         inputs = np.concatenate([_inputs(*each) for each in zip(scores, views, strict=True)])
-        regression = LogisticRegression(C=_STACK_COST, max_iter=500).fit(inputs, np.tile(labels, len(views)))
-        return cls(regression.coef_.T, regression.intercept_)
+        present, count = np.unique(labels), scores.shape[-1]
+        weights, bias = np.zeros((inputs.shape[1], count)), np.full(count, -np.inf)
+        bias[present] = 0
+        if len(present) > 1:
+            regression = LogisticRegression(C=_STACK_COST / np.sqrt(len(inputs)), tol=3e-4, max_iter=300)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                regression.fit(inputs, np.tile(labels, len(views)))
+            fitted = present[-len(regression.coef_) :]  # of two classes, the log odds of the second
+            weights[:, fitted], bias[fitted] = regression.coef_.T, regression.intercept_
+        return cls(weights, bias)
 
     def probabilities(self, scores: Floats, features: Features) -> Floats:
         probabilities = softmax(_inputs(scores, features) @ self.weights + self.bias, axis=1)
         return np.where(np.isnan(scores).all(axis=0), np.nan, probabilities)
 
 
-def remote_views(features: Features, seed: int) -> list[Features]:
-    """The proteins as they are, and as they would be without close homologs."""
-    random = np.random.default_rng(seed)
-    size = len(features.embeddings)
-    return [features, *(features.up_to(random.uniform(*limits, size)) for limits in _REMOTE_IDENTITIES)]
+def weakened_views(features: Features, seed: int) -> list[Features]:
+    """The proteins as they are (twice, for weight), without their close homologs, and with fewer GO terms.
+
+    Labelled proteins are well studied, and so are their homologs. Having seen only those, the stack would
+    trust GO terms too much for the proteins that people need it for.
+    """
+    random, size = np.random.default_rng(seed), len(features.embeddings)
+    remote = [features.up_to(random.uniform(*limits, size)) for limits in _REMOTE_IDENTITIES]
+    thinned = features._replace(homologs=features.homologs._replace(share=_THINNED_SHARE))
+    return [features, features, *remote, thinned]
 
 
 def _inputs(scores: Floats, features: Features) -> Floats:
-    return np.hstack(np.nan_to_num(scores))
+    """Both parts' scores on like scales, alone and times measures of the best homolog."""
+    go, embedding = np.nan_to_num(1.5 * (scores[0] + 1)), np.nan_to_num(3 * scores[1])
+    known, best = ~np.isnan(scores[0, :, :1]), features.homologs.matches[:, :1]
+    significance = known * np.tanh(np.maximum(0, 1 - np.log10(best["evalue"] + _LEAST_EVALUE)) / 15)
+    nearness, coverage = significance * best["identity"], known * best["coverage"]
+    return np.hstack(
+        [
+            *(go, 2 * go * nearness, go * significance, go * coverage, softmax(2 * go, axis=1)),
+            *(embedding, 2 * embedding * nearness, softmax(2 * embedding, axis=1)),
+            *(known, nearness, significance, coverage),
+        ]
+    )
+
+
+def _unit_vectors(standardised: Floats) -> Floats:
+    """The product of two is the weighted mean of their parts' cosines."""
+    lengths = np.maximum(np.linalg.norm(standardised, axis=2, keepdims=True), 1e-6)
+    parts = standardised / lengths * np.sqrt(_SHARES / _SHARES.sum())[:, None]
+    return np.asarray(parts.reshape(len(parts), -1), np.float32)
 
 
 def _kernel(these: Floats, those: Floats) -> Floats:
     kernel = these @ those.T
-    kernel -= (these**2).sum(axis=1)[:, None] / 2
-    kernel -= (those**2).sum(axis=1) / 2
-    kernel *= 2 * _WIDTH / these.shape[1]
-    return np.exp(kernel, out=kernel)
+    kernel -= 1
+    kernel *= _SHARPNESS
+    np.exp(kernel, out=kernel)
+    return kernel

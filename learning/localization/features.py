@@ -17,6 +17,9 @@ from learning.progress import Progress, unwatched
 if TYPE_CHECKING:
     from learning.language.embedding import Embedder
 
+# In an alignment of whole profiles a shared domain drowns the sorting signal, so that is also aligned alone.
+STRETCHES = (slice(50), slice(None))
+
 
 class Landmarks(NamedTuple):
     """The training profiles that every protein is aligned with."""
@@ -30,14 +33,14 @@ class Landmarks(NamedTuple):
         return cls(joined, np.cumsum([0, *(len(_columns(query.profile)) for query in queries)]))
 
     def similarities(self, queries: Sequence[Query], progress: Progress = unwatched) -> Floats:
-        """Each query's alignment scores, over the geometric mean. NaN for a query without a profile."""
-        similarities = np.full((len(queries), len(self.starts) - 1), np.nan, np.float32)
+        """[query, landmark, stretch]: alignment scores over the geometric mean; NaN without a profile."""
+        similarities = np.full((len(queries), len(self.starts) - 1, len(STRETCHES)), np.nan, np.float32)
         rows = [number for number, query in enumerate(queries) if query.profile]
-        if similarities.size and rows:
-            profiles = [_columns(queries[number].profile) for number in rows]
-            landmarks = np.split(self.columns, self.starts[1:-1])
+        for number, stretch in enumerate(STRETCHES if similarities.size and rows else ()):
+            profiles = [_columns(queries[row].profile)[stretch] for row in rows]
+            landmarks = [each[stretch] for each in np.split(self.columns, self.starts[1:-1])]
             own = (np.array([*map(align_with_itself, each)]) for each in (profiles, landmarks))
-            similarities[rows] = geometric_mean(align(profiles, landmarks, progress), *own)
+            similarities[rows, :, number] = geometric_mean(align(profiles, landmarks, progress), *own)
         return similarities
 
 
@@ -47,7 +50,7 @@ class Features(NamedTuple):
     homologs: Homologs
     signature_terms: TermCounts
     similarities: Floats  # to the landmarks
-    embeddings: Floats  # NaN without a sequence
+    embeddings: Floats  # [protein, part, width]; NaN without a sequence
 
     @classmethod
     def of(
@@ -118,4 +121,4 @@ def _embeddings(queries: Sequence[Query], embedder: "Embedder", progress: Progre
     pooled = embedder.pooled([queries[number].sequence for number in rows], progress)
     embeddings = np.full((len(queries), *pooled.shape[1:]), np.nan, np.float32)
     embeddings[rows] = pooled
-    return embeddings.reshape(len(queries), pooled.shape[1] * pooled.shape[2])
+    return embeddings

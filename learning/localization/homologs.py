@@ -26,6 +26,7 @@ class Homologs(NamedTuple):
     terms: TermCounts  # a row per source
     matches: NDArray[np.void]  # [protein, rank], best first; a score of 0 is no match
     lookup: Flags  # whether a protein's own entry, or one of the same sequence, is among them
+    share: float = 1  # of the pooled terms that is kept, at random, to mimic thin annotation
 
     @classmethod
     def of(
@@ -82,7 +83,11 @@ class Homologs(NamedTuple):
         shares = csr_array(
             (weights, (rows, best["source"][rows, ranks])), shape=(len(best), len(self.accessions))
         )
-        return TermCounts(self.terms.terms, shares @ self.terms.counts)
+        counts = shares @ self.terms.counts
+        if self.share < 1:
+            counts.data *= np.random.default_rng(0).random(counts.nnz) < self.share
+            counts.eliminate_zeros()
+        return TermCounts(self.terms.terms, counts)
 
     def listed(self, row: int, count: int) -> tuple[Homolog, ...]:
         return tuple(

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsm.arrays import load_arrays, save_arrays
 from fsm.compiled import Floats
-from learning.localization.ensemble import EmbeddingRidge, Stack, remote_views
+from learning.localization.ensemble import EmbeddingRidge, Stack, weakened_views
 from learning.localization.features import Examples, Features
 from learning.localization.folds import deal
 from learning.localization.fusion import Fusion
@@ -37,7 +37,7 @@ class Predictor(NamedTuple):
     def fit(cls, examples: Examples, settings: Settings, progress: Progress = unwatched) -> "Predictor":
         """The combiner learns from scores that the parts give to proteins that they have not seen."""
         kinds, stacked = _PARTS[settings.method], settings.method == "ensemble"
-        views = remote_views(examples.features, settings.seed) if stacked else [examples.features]
+        views = weakened_views(examples.features, settings.seed) if stacked else [examples.features]
         folds = deal(examples.labels, examples.groups, INNER_FOLDS, settings.seed)
         unseen = np.full((len(views), len(kinds), len(folds), len(examples.locations)), np.nan)
         for fold in np.unique(folds):

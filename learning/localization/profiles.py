@@ -14,7 +14,7 @@ from learning.progress import Progress, unwatched
 INCLUSION_EVALUE = 1e-3
 
 # An alignment costs the product of two lengths. Sorting signals sit at the ends, so long proteins keep those.
-FIRST_COLUMNS = 150
+FIRST_COLUMNS = 200
 LAST_COLUMNS = 50
 
 

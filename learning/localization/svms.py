@@ -25,6 +25,7 @@ LANDMARKS = 2000  # with more training proteins than this, a protein is compared
 # The SVM's C, for vectors whose mean squared length is 1.
 _TERM_COST = 0.3
 _PAIRWISE_COST = 3.0
+_PROFILE_COST = 0.3
 
 
 class GoSvm(NamedTuple):
@@ -46,7 +47,8 @@ class GoSvm(NamedTuple):
         # A dot product over the geometric mean is the dot product of two unit vectors. An SVM on a protein's
         # products with the training vectors is therefore linear in its own unit vector, and is kept as such.
         others = vectors[np.random.default_rng(settings.seed).permutation(len(rows))[:LANDMARKS]]
-        weights, bias = _pairwise_svm((vectors @ others.T).toarray(), labels, len(examples.locations))
+        products = (vectors @ others.T).toarray()
+        weights, bias = _pairwise_svm(products, labels, len(examples.locations), _PAIRWISE_COST)
         return cls(terms, isf, others.T @ weights, bias)
 
     def vectors(self, found: TermCounts, settings: Settings) -> csr_array:
@@ -58,22 +60,22 @@ class GoSvm(NamedTuple):
 
 
 class ProfileSvm(NamedTuple):
-    weights: Floats  # [landmark, location]
+    weights: Floats  # [landmark, stretch, location]
     bias: Floats
 
     @classmethod
     def fit(cls, examples: Examples, settings: Settings) -> "ProfileSvm":
         """A landmark that is no training protein, as in cross-validation, gets no weight."""
         similarities, count = examples.features.similarities, len(examples.locations)
-        rows, columns = ~np.isnan(similarities[:, 0]), examples.landmarks[examples.landmarks >= 0]
-        weights = np.zeros((similarities.shape[1], count))
-        weights[columns], bias = _pairwise_svm(
-            similarities[np.ix_(rows, columns)], examples.labels[rows], count
-        )
+        rows, columns = ~np.isnan(similarities[:, 0, 0]), examples.landmarks[examples.landmarks >= 0]
+        vectors = _logarithms(similarities[np.ix_(rows, columns)])
+        fitted, bias = _pairwise_svm(vectors, examples.labels[rows], count, _PROFILE_COST)
+        weights = np.zeros((*similarities.shape[1:], count))
+        weights[columns] = fitted.reshape(-1, *weights.shape[1:])
         return cls(weights, bias)
 
     def scores(self, features: Features, settings: Settings) -> Floats:
-        return features.similarities @ self.weights + self.bias
+        return _logarithms(features.similarities) @ self.weights.reshape(-1, len(self.bias)) + self.bias
 
 
 def one_vs_rest(vectors: csr_array | Floats, labels: Ints, count: int, cost: float) -> tuple[Floats, Floats]:
@@ -100,8 +102,14 @@ def _vectors(counts: csr_array, isf: Floats, settings: Settings) -> csr_array:
     return vectors if settings.postprocessing == "none" else vector_norm(vectors)
 
 
-def _pairwise_svm(scores: Floats, labels: Ints, count: int) -> tuple[Floats, Floats]:
-    # All scores are positive, and the solver is slow until what they have in common is taken out.
+def _logarithms(similarities: Floats) -> Floats:
+    """On a linear scale a few homologs would outweigh the many faint likenesses of one location."""
+    count, landmarks, stretches = similarities.shape
+    return np.log(similarities.reshape(count, landmarks * stretches) + 0.01)
+
+
+def _pairwise_svm(scores: Floats, labels: Ints, count: int, cost: float) -> tuple[Floats, Floats]:
+    # The solver is slow until what all vectors have in common is taken out.
     means = scores.sum(axis=0) / max(len(scores), 1)
-    weights, bias = one_vs_rest(scores - means, labels, count, _PAIRWISE_COST)
+    weights, bias = one_vs_rest(scores - means, labels, count, cost)
     return weights, bias - means @ weights

@@ -69,15 +69,16 @@ def test_the_folded_geometric_mean_svm_scores_as_an_svm_on_the_pairwise_vectors(
     products = counts @ counts.T
     pairwise = geometric_mean(products, products.diagonal(), products.diagonal())
     settings = Settings("interprogosvm", postprocessing="geometric-mean")
-    by_terms, by_pairs = examples(labels, terms), examples(labels, None, pairwise, np.arange(30))
-    assert GoSvm.fit(by_terms, settings).scores(by_terms.features, settings) == pytest.approx(
-        ProfileSvm.fit(by_pairs, settings).scores(by_pairs.features, settings), abs=1e-6
-    )
+    centred = pairwise - pairwise.mean(axis=0)
+    weights, bias = one_vs_rest(centred, labels, 3, cost=3)
+    training = examples(labels, terms)
+    scores = GoSvm.fit(training, settings).scores(training.features, settings)
+    assert scores == pytest.approx(centred @ weights + bias, abs=1e-6)
 
 
 def test_a_landmark_outside_the_training_fold_has_no_weight():
-    fold = examples([0, 1, 2], None, np.eye(3, 4) + 0.1, np.array([0, 1, -1]))
-    assert np.abs(ProfileSvm.fit(fold, Settings()).weights).sum(axis=1).astype(bool).tolist() == [1, 1, 0, 0]
+    fold = examples([0, 1, 2], None, np.eye(3, 4)[..., None], np.array([0, 1, -1]))
+    assert ProfileSvm.fit(fold, Settings()).weights.any(axis=(1, 2)).tolist() == [True, True, False, False]
 
 
 def test_an_svm_minimises_its_squared_hinge_loss_at_any_scale_of_the_vectors():

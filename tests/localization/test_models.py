@@ -76,7 +76,7 @@ def test_fusion_goes_by_the_profile_where_there_is_no_go_term(tmp_path):
 def test_above_the_limit_proteins_are_aligned_with_landmarks_only(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "LANDMARKS", 20)
     (result,) = trained(tmp_path, "pairprosvm").predict([relative(LABELLED[0])], SHELF)
-    assert np.load(tmp_path / "pairprosvm" / "ProfileSvm" / "weights.npy").shape == (20, 3)
+    assert np.load(tmp_path / "pairprosvm" / "ProfileSvm" / "weights.npy").shape == (20, 2, 3)
     assert result.location == LABELLED[0].location
 
 
