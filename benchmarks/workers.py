@@ -6,6 +6,7 @@ python -m benchmarks.workers UNIPROT_FILE...
 import argparse
 import hashlib
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -31,7 +32,8 @@ def main() -> None:
             os.sched_setaffinity(0, cores[:workers])  # or one worker's threads would use both
             measured = run([SITEPRED, "crossvalidate", "-o", output], {**env, "SITEPRED_WORKERS": workers})
             times[workers].append(measured.seconds)
-            digests[workers] = hashlib.sha256(output.read_bytes()).hexdigest()[:12]
+            unnamed = re.sub(rb"cross-validation \d+", b"", output.read_bytes())  # each row names its run
+            digests[workers] = hashlib.sha256(unnamed).hexdigest()[:12]
 
     print_table(
         ["workers", "seconds", "speed-up", "SHA-256 of the predictions"],

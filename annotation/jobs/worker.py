@@ -8,8 +8,10 @@ from django.db import Error, close_old_connections, connection
 
 from annotation.jobs import broker, disk
 from annotation.jobs.cores import share_cores
+from annotation.jobs.kinds import warm_up
 from annotation.jobs.queue import claim_next
 from annotation.jobs.steps import POLL_SECONDS, run_step
+from annotation.models.runs import Run
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +35,10 @@ def work_once(run_id: int | None = None) -> bool:
 
 def work(run_id: int | None = None) -> None:
     """Poll the database for steps, for ever."""
+    if run_id and not work_once(run_id):
+        share_cores(alone=False)
+        for run in Run.objects.filter(pk=run_id):
+            warm_up(run)
     while True:
         if not work_once(run_id):
             time.sleep(POLL_SECONDS)

@@ -19,6 +19,12 @@ _MODULES = {
 }
 
 
+def warm_up(run: Run) -> None:
+    """Let a worker load what the run's later stages need, while another does its first step."""
+    if _MODULES[Run.Kind(run.kind)] == "sites":
+        import_module("learning.sites.experiment")
+
+
 def stages_of(run: Run) -> dict[str, Stage[Any]]:
     """The stages by name, in order. They are imported on demand, since most load numerical libraries."""
     kind = Run.Kind(run.kind)
