@@ -62,7 +62,7 @@ def _overview(feature: FeatureScore, method: str) -> str:
     if f1 := own.intervals.get("f1"):
         gain = own.intervals.get("f1_gain")
         over = f", {_interval(gain, '+')} against the best hit" if gain else ""
-        lines.append(f"{METHODS[method]}: F1 {_interval(f1)}{over}.")
+        lines.append(f"{METHODS[method]}: F1 {_interval(f1)}{over}; 95% intervals.")
     if mean := own.family_mean:
         large = own.large_families
         lines.append(

@@ -152,6 +152,8 @@ def _mean(figures: Iterable[float | None]) -> float | None:
 
 def _intervals(tally: Tally, key: str, method: str) -> dict[str, Interval]:
     samples = _samples(tally, key, method)
+    if not all(counts.curated for counts in samples):
+        return {}  # so few clusters have the feature that a replicate missed them all
     figures: dict[str, list[float | None]] = {
         "precision": [counts.precision for counts in samples],
         "recall": [counts.recall for counts in samples],

@@ -136,6 +136,11 @@ def test_intervals_agree_with_a_plain_bootstrap_over_groups():
     assert intervals["f1_gain"] == intervals["f1"]  # the best hit found nothing
 
 
+def test_a_few_clusters_give_no_interval():
+    batch = [held_out([curated("ACT_SITE", 5)], [site("ACT_SITE", 5)], group=group) for group in "abc" * 50]
+    assert methods(batch)["rules"].intervals == {}
+
+
 def test_the_gain_over_an_equal_best_hit_is_zero_in_every_replicate():
     batch = [msgspec.structs.replace(one, best_hit=one.combined, thresholds=dict.fromkeys(KEYS, 0.0))
              for one in random_run(0)]  # fmt: skip

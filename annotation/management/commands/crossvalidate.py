@@ -83,7 +83,7 @@ def _text(run: Run, summary: Summary, details: bool) -> list[str]:
         + f"; method {summary.method}, {chosen['split']} split, seed {chosen['seed']}"
         + (", from sequence alone" if chosen["sequence_only"] else "")
         + (f", with {chosen['language_model']}" if chosen["language_model"] else "")
-        + ".\nBrackets hold 95% intervals."
+        + "."
     )
     by_family = (target_table(family, family_scores(run, family), "run") for family in chosen["families"])
     return [title, *evaluation_tables(summary, details), *by_family]
