@@ -3,7 +3,8 @@
 import numpy as np
 
 from fsm.alphabet import Sequences
-from fsm.compiled import Codes, Ints, kernel
+from fsm.compiled import Codes, Flags, Ints, kernel
+from fsm.lanes import LANES
 from fsm.profile import BLOSUM62
 from fsm.seeds import WINDOW, SeedIndex
 
@@ -14,30 +15,47 @@ QUERY, REFERENCE, DIAGONAL, SCORE, START, END = range(6)
 
 _X_DROP = 18
 _LEAST_SEGMENT = 32  # the score of an ungapped segment that counts
+_ANCHOR_BONUS = 12  # there are far fewer anchors than places, so chance has fewer tries
 _JOINING_COST = 24  # of each further segment: a gap, and the freedom to put it anywhere
+# The scores that a chain needs: to start decoding a query, to start on more lanes, and to get a spare lane.
+_LEAST_FIRST = 48
+_LEAST_SURE = 70
+_LEAST_FILLER = 38
 _WIDEST_CHAIN = BAND * 5 // 8
 
 
 def find_candidates(
-    pairs: Ints, queries: Sequences, query_index: SeedIndex, references: Sequences, reference_index: SeedIndex
+    seeded: Ints,
+    anchored: Ints,
+    queries: Sequences,
+    query_index: SeedIndex,
+    references: Sequences,
+    reference_index: SeedIndex,
 ) -> Ints:
-    """Extend the seeds without gaps, and chain the segments on nearby diagonals of one reference."""
+    """Extend pairs of places without gaps, and chain the segments on nearby diagonals of one reference."""
+    pairs = np.concatenate([anchored, seeded])
     query = query_index.owners[pairs[:, 0] // WINDOW]
     reference = reference_index.owners[pairs[:, 1] // WINDOW]
     position = pairs[:, 0] - query_index.starts[query]
-    # Shifted by the query's length, a diagonal is positive; the lengths of both sequences bound it.
-    lengths = queries.lengths
     diagonal = pairs[:, 1] - reference_index.starts[reference] - position
     order = np.argsort(
-        (query.astype(np.int64) * references.size + reference) << 20 | (diagonal + lengths[query]),
-        kind="stable",
+        ((query.astype(np.int64) * references.size + reference) << 20) + diagonal, kind="stable"
     )
-    return _chain(query[order], reference[order], diagonal[order], position[order], queries, references)
+    bonus = np.where(order < len(anchored), _ANCHOR_BONUS, 0)
+    return _chain(
+        query[order], reference[order], diagonal[order], position[order], bonus, queries, references
+    )
 
 
 @kernel
 def _chain(
-    query: Ints, reference: Ints, diagonal: Ints, position: Ints, queries: Sequences, references: Sequences
+    query: Ints,
+    reference: Ints,
+    diagonal: Ints,
+    position: Ints,
+    bonus: Ints,
+    queries: Sequences,
+    references: Sequences,
 ) -> Ints:
     table = np.empty((len(query), 6), np.int32)
     count = lowest = start = end = top = 0
@@ -47,6 +65,7 @@ def _chain(
         if same_diagonal and start - WINDOW // 4 <= position[at] < end + WINDOW // 4:
             continue
         score, start, end = _extend(queries, q, references, r, position[at], d)
+        score += bonus[at]
         if score < _LEAST_SEGMENT:
             continue
         last = count - 1
@@ -95,32 +114,34 @@ def _walk(
     return best, reach
 
 
-def choose(candidates: Ints, depth: int, least_score: int) -> Ints:
-    """Each query's best candidates, in order: `depth` of them over each stretch, so no domain hides another."""
-    candidates = candidates[candidates[:, SCORE] >= least_score]
-    order = np.argsort(
-        candidates[:, QUERY].astype(np.int64) << 32 | ~candidates[:, SCORE].astype(np.uint32), kind="stable"
-    )
-    candidates = candidates[order]
-    return candidates[_is_uncovered(candidates, depth)]
+def choose(candidates: Ints, depth: int) -> Ints:
+    """Each query's best candidates, in order: `depth` of them over each stretch, so no domain hides another.
+
+    Doubtful ones only fill the lanes that are left over.
+    """
+    scores = candidates[:, SCORE].astype(np.int64)
+    candidates = candidates[np.argsort((candidates[:, QUERY].astype(np.int64) << 32) - scores, kind="stable")]
+    return candidates[_is_chosen(candidates, depth)]
 
 
 @kernel
-def _is_uncovered(candidates: Ints, depth: int) -> Ints:
+def _is_chosen(candidates: Ints, depth: int) -> Flags:
     keep = np.zeros(len(candidates), np.bool_)
-    covers = np.zeros(0, np.int64)
     first = 0
     while first < len(candidates):
         last, reach = first, 0
         while last < len(candidates) and candidates[last, QUERY] == candidates[first, QUERY]:
             last, reach = last + 1, max(reach, candidates[last, END])
-        covers = np.zeros(reach // WINDOW + 1, np.int64)
+        covers, taken = np.zeros(reach // WINDOW + 1, np.int64), 0
         for at in range(first, last):
+            least = _LEAST_FILLER if taken % LANES else _LEAST_SURE if taken else _LEAST_FIRST
+            if candidates[at, SCORE] < least:
+                break
             # A chain is shorter than the alignment that it leads to, so it claims half a window more each way.
             middle = (candidates[at, START] + candidates[at, END]) // 2
             low, high = max(0, candidates[at, START] - WINDOW // 2), candidates[at, END] + WINDOW // 2
             if covers[middle // WINDOW] < depth:
-                keep[at] = True
+                keep[at], taken = True, taken + 1
                 covers[low // WINDOW : high // WINDOW + 1] += 1
         first = last
     return keep

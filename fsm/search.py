@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsm.alphabet import BACKGROUND, STANDARD, UNKNOWN, Sequences
+from fsm.anchors import Anchors, scan
 from fsm.compiled import Codes, Floats, Ints, kernel
 from fsm.decoder import decode_lanes
 from fsm.diagonals import BAND, DIAGONAL, QUERY, REFERENCE, choose, find_candidates
@@ -21,14 +22,12 @@ from fsm.threads import in_threads
 # Karlin-Altschul parameters of BLOSUM62 with gaps of 11 + k (Altschul et al. 1997).
 _LAMBDA, _K = 0.267, 0.041
 
-# A larger reference gets heavier seeds, and then fewer, so that a query costs about the same whatever its size.
-_LIGHT = shapes("1101011", "110010011")
-_MEDIUM = shapes("11101011", "1101000111", "110010100011")
-_HEAVY = shapes("111010111", "11010010111")
+# The first two shapes find most. A very large reference gets heavier ones, so that a query costs about the same.
+_SHAPES = shapes("11101011", "1101000111", "110010100011")
+_HEAVY_SHAPES = shapes("111010111", "11010010111")
 _INDEXED_RESIDUES = 40_000_000
 _BLOCK_RESIDUES = 4_000_000
 _BATCH_RESIDUES = 2_000_000
-_LEAST_CHAIN = 38
 
 _CHANCE_SCORES = BLOSUM62[:STANDARD].T @ BACKGROUND
 _BIAS_REACH = 20
@@ -82,7 +81,7 @@ def partner(partners: Ints, offset: int) -> int:
 
 def index_references(references: Sequences) -> SeedIndex:
     residues = len(references.codes)
-    seeds = _LIGHT if residues <= 6_000_000 else _MEDIUM[:2] if residues <= 30_000_000 else _HEAVY
+    seeds = _SHAPES[:2] if residues <= _INDEXED_RESIDUES else _HEAVY_SHAPES
     return SeedIndex.build(references, seeds, step=1 + residues // _INDEXED_RESIDUES)
 
 
@@ -94,10 +93,11 @@ def search_indexed(
     top: int = LANES,
     max_evalue: float = 1e-3,
     labels: tuple[Ints, Ints] | None = None,
+    anchors: Anchors | None = None,
 ) -> Hits:
     """Search on one core. With labels for both sides, a query does not see the references that share its own."""
-    candidates = _find(queries, SeedIndex.build(queries, index.shapes), references, index, labels)
-    return _align(queries, references, choose(candidates, top, _LEAST_CHAIN), max_evalue)
+    candidates = _find(queries, SeedIndex.build(queries, index.shapes), references, index, labels, anchors)
+    return _align(queries, references, choose(candidates, top), max_evalue)
 
 
 def search(
@@ -109,35 +109,38 @@ def search(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Hits:
     """Find about `top` homologs for each stretch of each query, on all cores."""
-    seeds = _LIGHT if len(references.codes) <= 6_000_000 else _MEDIUM
     blocks, batches = references.cut(_BLOCK_RESIDUES), queries.cut(_BATCH_RESIDUES)
     found = []
     for number, (_, batch) in enumerate(batches):
-        index = SeedIndex.build(batch, seeds)
+        index = SeedIndex.build(batch, _SHAPES)
 
-        def scan(block: tuple[int, Sequences], batch: Sequences = batch, index: SeedIndex = index) -> Ints:
+        def search_block(
+            block: tuple[int, Sequences], batch: Sequences = batch, index: SeedIndex = index
+        ) -> Ints:
             first, part = block
-            candidates = _find(batch, index, part, SeedIndex.build(part, seeds, among=index.seeds), None)
+            candidates = _find(
+                batch, index, part, SeedIndex.build(part, _SHAPES, among=index.seeds), None, None
+            )
             candidates[:, REFERENCE] += first
-            return choose(candidates, top, _LEAST_CHAIN)
+            return choose(candidates, top)
 
         tables = []
-        for table in in_threads(scan, blocks):
+        for table in in_threads(search_block, blocks):
             tables.append(table)
             progress(number * len(blocks) + len(tables), len(batches) * len(blocks))
-        found += _align_in_threads(batch, references, choose(np.concatenate(tables), top, 0), max_evalue)
+        found += _align_in_threads(batch, references, choose(np.concatenate(tables), top), max_evalue)
     return Hits.concatenate(found)
 
 
 def _find(
-    queries: Sequences,
-    query_index: SeedIndex,
-    references: Sequences,
-    index: SeedIndex,
-    labels: tuple[Ints, Ints] | None,
-) -> Ints:
-    labels = labels or (np.zeros(queries.size, np.int64), np.ones(references.size, np.int64))
-    return find_candidates(join(query_index, index, *labels), queries, query_index, references, index)
+    queries: Sequences, query_index: SeedIndex, references: Sequences, index: SeedIndex,
+    labels: tuple[Ints, Ints] | None, anchors: Anchors | None,
+) -> Ints:  # fmt: skip
+    own, other = labels or (np.zeros(queries.size, np.int64), np.ones(references.size, np.int64))
+    seeded = join(query_index, index, own, other)
+    anchored = scan(queries, query_index, anchors) if anchors else seeded[:0]
+    candidates = find_candidates(seeded, anchored, queries, query_index, references, index)
+    return candidates[own[candidates[:, QUERY]] != other[candidates[:, REFERENCE]]]
 
 
 def _align_in_threads(

@@ -16,9 +16,9 @@ from fsm.lanes import LANES, count_bits, equal, load, splat, store, where_greate
 
 _CLASSES = ("LVIMJ", "CU", "A", "G", "ST", "P", "FYW", "EDNQBZ", "KRO", "H")
 _BASE = len(_CLASSES)
-_BLANK = 15  # X, low complexity, and the space between sequences
+BLANK = 15  # X, low complexity, and the space between sequences
 _CLASS_OF = np.array(
-    [next((n for n, members in enumerate(_CLASSES) if letter in members), _BLANK) for letter in LETTERS],
+    [next((n for n, members in enumerate(_CLASSES) if letter in members), BLANK) for letter in LETTERS],
     np.uint8,
 )
 
@@ -61,7 +61,7 @@ class SeedIndex(NamedTuple):
 
 @kernel
 def _reduce(sequences: Sequences, starts: Ints) -> Codes:
-    letters = np.full(starts[-1] + WINDOW, _BLANK, np.uint8)
+    letters = np.full(starts[-1] + WINDOW, BLANK, np.uint8)
     counts = np.zeros(LANES, np.int64)
     for number in range(len(starts) - 1):
         codes = sequences.codes[sequences.starts[number] : sequences.starts[number + 1]]
@@ -75,7 +75,7 @@ def _reduce(sequences: Sequences, starts: Ints) -> Codes:
             equal_pairs += counts[code]
             counts[code] += 1
             if equal_pairs > _MOST_EQUAL_PAIRS:
-                reduced[max(0, at - _COMPLEXITY_SPAN + 4) : max(0, at - 2)] = _BLANK
+                reduced[max(0, at - _COMPLEXITY_SPAN + 4) : max(0, at - 2)] = BLANK
     return letters
 
 
@@ -172,7 +172,7 @@ def _advance(seeds: Ints, slot: int, seed: int) -> int:
 
 @kernel
 def _fetch_windows(letters: Codes, places: NDArray[np.uint32], windows: Codes) -> None:
-    blank, other = splat(letters, _BLANK), splat(letters, _BLANK + 1)  # a blank must match no other blank
+    blank, other = splat(letters, BLANK), splat(letters, BLANK + 1)  # a blank must match no other blank
     for row, place in enumerate(places):
         for half in range(2):
             window = load(letters, place + (half - 1) * LANES)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fsm.compiled import Flags, Floats, Ints, kernel
 
+TREES = 64
 DEPTH = 5
 _INNER_NODES = 2**DEPTH - 1
 _BLOCK = 256  # rows that go down a tree side by side
@@ -20,19 +21,17 @@ class Forest(NamedTuple):
     leaves: Floats  # [tree, leaf]: log-odds, which add up
 
     @classmethod
-    def fit(
-        cls, table: Floats, labels: Flags, weights: Floats, rising: Sequence[int], trees: int, seed: int
-    ) -> "Forest":
-        """`rising` is 1 for a column that may only raise the odds, -1 for the opposite, and else 0."""
+    def fit(cls, table: Floats, labels: Flags, rising: Sequence[bool], seed: int) -> "Forest":
+        """A `rising` column may only raise the odds."""
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         fitted = HistGradientBoostingClassifier(
-            max_iter=trees, learning_rate=8 / trees, max_depth=DEPTH, min_samples_leaf=40, max_features=0.3, max_bins=63,
-            l2_regularization=1, monotonic_cst=list(rising), early_stopping=False, random_state=seed,
-        ).fit(table, labels, weights)  # fmt: skip
+            max_iter=TREES, learning_rate=0.13, max_depth=DEPTH, min_samples_leaf=40, max_features=0.3, max_bins=63,
+            l2_regularization=1, monotonic_cst=np.array(rising, int), early_stopping=False, random_state=seed,
+        ).fit(table, labels)  # fmt: skip
         forest = cls(
-            np.zeros((trees, _INNER_NODES), np.int32),
-            *(np.zeros((trees, _INNER_NODES + n), np.float32) for n in (0, 1)),
+            np.zeros((TREES, _INNER_NODES), np.int32),
+            *(np.zeros((TREES, _INNER_NODES + n), np.float32) for n in (0, 1)),
         )
         # scikit-learn has no public view of these trees; a test holds this copy to its own predictions.
         for tree, (predictor,) in enumerate(fitted._predictors):

@@ -20,7 +20,7 @@ from learning.sites.settings import Settings
 from learning.sites.templates import Templates
 from learning.sites.units import units_of
 
-_MOST_PROTEINS = 8000
+MOST_PROTEINS = 8000
 _BATCH = 1000
 
 
@@ -40,7 +40,7 @@ def rehearse(
     seed: int, progress: Progress,
 ) -> list[Rehearsal]:  # fmt: skip
     """Two in three come as bare sequences, as most queries do."""
-    sample = np.random.default_rng(seed).permutation(training)[:_MOST_PROTEINS]
+    sample = np.random.default_rng(seed).permutation(training)[:MOST_PROTEINS]
     batches = [
         (inner, own[first : first + _BATCH])
         for inner in range(len(inner_rules))
@@ -91,7 +91,7 @@ def calibrate(
     evidence = np.concatenate([batch.evidence for batch in batches])[telling]
     keys, labels = np.concatenate([batch.places.key for batch in batches])[telling], labels[telling]
     calibrator = Calibrator.fit(evidence, keys, labels, settings.seed, progress)
-    scores = calibrator.probabilities(evidence, keys)
+    scores = np.concatenate([calibrator.probabilities(batch) for batch in batches])[telling]
     sites = Counter(
         place[0] for batch in batches for protein in batch.proteins for place in set(_curated_places(protein))
     )

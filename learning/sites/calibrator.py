@@ -1,5 +1,6 @@
 """From a candidate's evidence to the probability that a curator would have the site."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,16 +11,20 @@ from fsm.compiled import Flags, Floats, Ints
 from learning.boosting import Forest
 from learning.progress import Progress
 from learning.proteins import FEATURE_KEYS
-from learning.sites.candidates import COLUMNS
+from learning.sites.candidates import COLUMNS, Candidates
 
-_TREES = 80
 _EVEN_TRUST = 30  # with this many right and wrong examples, a forest counts as much as the plain vote
 _BETA = 0.9  # of the F-measure that a threshold maximises: a wrong site costs a little more than a missed one
 _RISING = {
     "share", "sharp_share", "annotated_share", "informed_share", "alike_share", "voters", "significance", "identity",
     "density", "near_identity", "near_score", "wide_score", "weaker_side", "group_intact", "key_intact", "all_intact",
-    "rule_score", "rule_support",
+    "rule_score", "rule_support", "score", "head",
 }  # fmt: skip
+
+
+def rising(columns: Sequence[str]) -> list[bool]:
+    """More of these never makes a site less likely, which keeps a forest sane where it saw few examples."""
+    return [name in _RISING for name in columns]
 
 
 class Calibrator:
@@ -31,18 +36,16 @@ class Calibrator:
     @classmethod
     def fit(cls, evidence: Floats, keys: Ints, labels: Flags, seed: int, progress: Progress) -> "Calibrator":
         forests, trust = {}, {}
-        rising = [int(name in _RISING) for name in COLUMNS]
         for number, key in enumerate(FEATURE_KEYS):
             progress(number, len(FEATURE_KEYS))
             own = keys == number
             if rarer := int(min(labels[own].sum(), (~labels[own]).sum())):
-                forests[key] = Forest.fit(
-                    evidence[own], labels[own], np.ones(own.sum()), rising, _TREES, seed
-                )
+                forests[key] = Forest.fit(evidence[own], labels[own], rising(COLUMNS), seed)
                 trust[key] = rarer**2 / (rarer**2 + _EVEN_TRUST**2)
         return cls(forests, trust)
 
-    def probabilities(self, evidence: Floats, keys: Ints) -> Floats:
+    def probabilities(self, candidates: Candidates) -> Floats:
+        evidence, keys = candidates.evidence, candidates.places.key
         scores = _plain_vote(evidence)
         for key, forest in self._forests.items():
             own = np.flatnonzero(keys == FEATURE_KEYS.index(key))

@@ -1,24 +1,25 @@
 """A family's examples laid on common columns: one machine for each group of similar sequences."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fsm.alphabet import UNKNOWN, Sequences, spell
+from fsm.alphabet import LETTERS, UNKNOWN, Sequences
 from fsm.compiled import Codes, Ints
 from fsm.decoder import decode
-from fsm.profile import GAP, Profile, estimate
+from fsm.profile import GAP, estimate
 from learning.proteins import Target
 from learning.sites.rules import Machine, Mark
 from learning.sites.units import Unit, needs_its_residue
 
 LEAST_SCORE = 70  # of a path through a machine; chance gives about 35
 _LEAST_DENSITY = 0.6  # the score per aligned column that a member needs: about 27% identity
-_FLANK = 60  # columns kept on either side of the outermost sites
-_MOST_COLUMNS = 1500
-_MOST_MACHINES = 48
+_HOPEFUL = 45  # a lower score against one sequence is not tried against its group
+_FLANK = 50  # columns kept on either side of the outermost sites
+_REACH = 450  # sites further from an example's median one are left to the templates
+_MOST_MACHINES = 16
 
 
 class Example(NamedTuple):
@@ -30,70 +31,103 @@ class Example(NamedTuple):
 class Group(NamedTuple):
     machine: Machine
     positions: dict[str, Ints]  # of each member, by column
+    places: dict[tuple[str, Target], dict[tuple[int, int], Unit]]  # members' units in columns, once looked up
 
 
 def align(examples: Sequence[Example]) -> list[Group]:
     """Start a machine from the most typical example, let the similar ones join, and repeat with the rest."""
+    pieces = [_cut_around_sites(example) for example in examples]
     groups: list[Group] = []
-    while examples and len(groups) < _MOST_MACHINES:
-        groups.append(_gather(examples))
-        examples = [example for example in examples if example.accession not in groups[-1].positions]
+    while pieces and len(groups) < _MOST_MACHINES:
+        groups.append(_gather(pieces))
+        pieces = [piece for piece in pieces if piece.accession not in groups[-1].positions]
     return groups
 
 
-def _gather(examples: Sequence[Example]) -> Group:
-    length = np.median([len(example.codes) for example in examples])
-    sites = np.median([len(example.units) for example in examples])
-    centre = min(
-        range(len(examples)),
-        key=lambda n: (len(examples[n].units) < sites, abs(len(examples[n].codes) - length)),
-    )
-    units, codes = examples[centre].units, examples[centre].codes
-    first = max(0, min(unit.first for unit in units) - _FLANK)
-    end = min(len(codes), max(unit.last for unit in units) + 1 + _FLANK, first + _MOST_COLUMNS)
+class _Piece(NamedTuple):
+    accession: str
+    codes: Codes
+    offset: int  # in the whole sequence
+    middle: int  # its median site, which a machine must reach to be of use to it
 
-    sequences = Sequences.of([example.codes for example in examples])
-    middles = np.array([example.units[len(example.units) // 2].first for example in examples])
-    profile = Profile.of_sequence(codes[first:end])
-    for _ in range(2):
+
+def _cut_around_sites(example: Example) -> _Piece:
+    middle = sorted(unit.first for unit in example.units)[len(example.units) // 2]
+    near = [unit for unit in example.units if unit.first >= middle - _REACH and unit.last <= middle + _REACH]
+    start = max(0, min((unit.first for unit in near), default=middle) - _FLANK)
+    end = max((unit.last for unit in near), default=middle) + 1 + _FLANK
+    return _Piece(example.accession, example.codes[start:end], start, middle - start)
+
+
+def _gather(pieces: Sequence[_Piece]) -> Group:
+    centre = sorted(pieces, key=lambda piece: len(piece.codes))[len(pieces) // 2]
+    members, positions = [centre], np.arange(len(centre.codes))[None]
+    profile, frequencies = estimate(centre.codes[None])
+    others = [piece for piece in pieces if piece is not centre]
+    for _ in range(2):  # against the centre alone, then against all who joined it
+        sequences = Sequences.of([piece.codes for piece in others])
         paths = decode(profile, sequences)
-        starts, ends = paths.stretches()
-        joined = paths.scores >= np.maximum(LEAST_SCORE, _LEAST_DENSITY * (ends - starts))
-        joined &= (starts <= middles) & (middles < ends)
-        joined[centre], paths.positions[centre] = True, np.arange(first, end)
-        positions = paths.positions[joined]
-        rows = np.where(positions >= 0, sequences.codes[sequences.starts[:-1][joined, None] + positions], GAP)
-        profile, frequencies = estimate(rows.astype(np.uint8))
-        if len(rows) == 1:
+        (starts, ends), middles = paths.stretches(), [piece.middle for piece in others]
+        close = paths.scores >= np.maximum(LEAST_SCORE, _LEAST_DENSITY * (ends - starts))
+        joined = np.flatnonzero(close & (starts <= middles) & (middles < ends))
+        if not len(joined):
             break
-    members = tuple(examples[number].accession for number in np.flatnonzero(joined))
+        members = [centre, *(others[number] for number in joined)]
+        positions = np.vstack([positions[0], paths.positions[joined]])
+        rows = np.where(
+            positions[1:] >= 0, sequences.codes[sequences.starts[joined, None] + positions[1:]], GAP
+        )
+        profile, frequencies = estimate(np.vstack([centre.codes, rows]))
+        others = [others[number] for number in np.flatnonzero(paths.scores >= _HOPEFUL)]
+        if len(others) == len(joined) == 1:
+            break
+    accessions = tuple(member.accession for member in members)
+    positions = np.where(positions >= 0, positions + np.array([[member.offset] for member in members]), -1)
     machine = Machine(
-        members, profile.scores.tobytes(), np.rint(100 * frequencies).astype(np.uint8).tobytes()
+        accessions, profile.scores.tobytes(), np.rint(100 * frequencies).astype(np.uint8).tobytes()
     )
-    return Group(machine, dict(zip(members, positions, strict=True)))
+    return Group(machine, dict(zip(accessions, positions, strict=True)), {})
 
 
 def find_marks(target: Target, examples: Sequence[Example], groups: Sequence[Group]) -> Iterator[Mark]:
     """The columns at which at least half of the examples that reach them have the target."""
+    strict = needs_its_residue(target)
     for number, group in enumerate(groups):
         members = [example for example in examples if example.accession in group.positions]
-        if not members:
-            continue
-        positions = np.array([group.positions[member.accession] for member in members])
-        seen: defaultdict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
-        continuing: Counter[tuple[int, int]] = Counter()
-        for member, row in zip(members, positions, strict=True):
-            own = {(unit.first, unit.last): unit for unit in member.units if unit.target == target}
-            columns = np.full(len(member.codes) + 1, -1)
-            columns[row] = np.arange(len(row))
-            for (first, last), unit in own.items():
-                if min(place := (columns.item(first), columns.item(last))) >= 0:
-                    seen[place].append((member.codes[first], member.codes[last]))
-                    continuing[place] += unit.continues
-        for (first, last), residues in sorted(seen.items()):
-            support = len(residues) / np.count_nonzero((positions[:, first] >= 0) & (positions[:, last] >= 0))
-            allowed = spell(np.setdiff1d(residues, UNKNOWN)) if needs_its_residue(target) else ""
-            if support >= 0.5 and (allowed or not needs_its_residue(target)):
-                yield Mark(
-                    number, first, last, allowed, float(support), 2 * continuing[first, last] > len(residues)
+        seen: defaultdict[tuple[int, int], list[tuple[Example, Unit]]] = defaultdict(list)
+        for member in members:
+            if (member.accession, target) not in group.places:
+                group.places[member.accession, target] = _in_columns(
+                    member, target, group.positions[member.accession]
                 )
+            for place, unit in group.places[member.accession, target].items():
+                seen[place].append((member, unit))
+        reached = np.array([group.positions[member.accession] for member in members]) >= 0
+        for (first, last), sites in sorted(seen.items()):
+            support = len(sites) / int(np.count_nonzero(reached[:, first] & reached[:, last]))
+            if support < 0.5:
+                continue
+            codes = {
+                member.codes.item(at) for member, unit in sites if strict for at in (unit.first, unit.last)
+            }
+            allowed = "".join(LETTERS[code] for code in sorted(codes - {UNKNOWN}))
+            if allowed or not strict:
+                yield Mark(
+                    number,
+                    first,
+                    last,
+                    allowed,
+                    support,
+                    2 * sum(unit.continues for _, unit in sites) > len(sites),
+                )
+
+
+def _in_columns(example: Example, target: Target, positions: Ints) -> dict[tuple[int, int], Unit]:
+    columns = np.full(len(example.codes) + 1, -1)
+    columns[positions] = np.arange(len(positions))
+    places = (
+        ((columns.item(unit.first), columns.item(unit.last)), unit)
+        for unit in example.units
+        if unit.target == target
+    )
+    return {place: unit for place, unit in places if min(place) >= 0}

@@ -7,6 +7,7 @@ all in this one.
 import shutil
 import tempfile
 import traceback
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -22,17 +23,16 @@ from learning.folders import atomic_folder
 from learning.progress import Progress, Task, unwatched
 from learning.proteins import Protein
 from learning.records import Records, write_records
-from learning.sites.calibration import as_bare_sequence, calibrate, rehearse
+from learning.sites.assembly import TrainingSet, write_model
+from learning.sites.calibration import MOST_PROTEINS, as_bare_sequence
 from learning.sites.candidates import gather
 from learning.sites.columns import Group
 from learning.sites.family import WORKFLOW, Family, Product
 from learning.sites.folds import INNER_FOLDS, NO_FOLD, Folds, Part
 from learning.sites.model import SiteModel
-from learning.sites.plan import assign_folds, find_families
+from learning.sites.plan import assign_folds, find_families, takes_part
 from learning.sites.reports import Reporter
-from learning.sites.rulebook import RuleBook, write_rulebook
-from learning.sites.settings import FORMAT, LOWEST_SCORE, LOWEST_TREE_SCORE, Description, Settings
-from learning.sites.templates import Templates, write_templates
+from learning.sites.settings import LOWEST_SCORE, LOWEST_TREE_SCORE, Settings
 from learning.workflow import Workflow
 
 MEMBERS_PER_TASK = 600  # small families are batched up to this
@@ -56,13 +56,18 @@ class _Learned(msgspec.Struct, frozen=True):
 
 
 class Experiment:
-    """The proteins are the records in `folder / "snapshot"`."""
+    """The proteins are the records in `folder / "snapshot"`. A language model keeps its results in `embeddings`."""
 
     def __init__(
-        self, folder: Path, settings: Settings, cross_validation: bool, workflow: Workflow[Product] = WORKFLOW
+        self,
+        folder: Path,
+        settings: Settings,
+        cross_validation: bool,
+        embeddings: Path | None = None,
+        workflow: Workflow[Product] = WORKFLOW,
     ) -> None:
         self._folder, self._settings, self._workflow = folder, settings, workflow
-        self._cross_validation = cross_validation
+        self._cross_validation, self._embeddings = cross_validation, embeddings or folder / "embeddings"
         self._held_out = list(range(settings.folds)) if cross_validation else [NO_FOLD]
         # A cross-validation of the rules needs no calibrator. A published model serves both methods.
         self._calibrated = settings.method == "combined" or not cross_validation
@@ -80,15 +85,38 @@ class Experiment:
         return Records(Family, self._folder / "plan" / "families")
 
     def preparation_tasks(self) -> list[Task]:
-        return [Task("folds and families")]
+        tasks = [Task("folds and families")]
+        # Workers share the embedding here, or each fold would do it all. A larger set is only sampled.
+        if self._settings.language_model and self._calibrated and len(self._snapshot) <= MOST_PROTEINS:
+            starts = range(0, len(self._snapshot), PROTEINS_PER_TASK)
+            tasks += [Task(f"embedding from protein {start + 1}", {"start": start}) for start in starts]
+        return tasks
 
     def prepare(self, task: Task, progress: Progress = unwatched) -> None:
+        if task.arguments:
+            self._embed(task.arguments["start"], progress)
+            return
         folds = assign_folds(self._snapshot, self._settings, self._cross_validation, progress)
         families = find_families(self._snapshot, folds, self._held_out, self._settings, progress)
         with atomic_folder(self._folder / "plan") as draft:
             save_arrays(folds, draft / "folds")
             write_records(families, draft / "families")
             write_records(_batch(families), draft / "tasks")
+
+    def _embed(self, start: int, progress: Progress) -> None:
+        from learning.language.embedding import Embedder
+
+        proteins = map(
+            self._snapshot.__getitem__, range(start, min(start + PROTEINS_PER_TASK, len(self._snapshot)))
+        )
+        sequences = [
+            protein.sequence
+            for protein in proteins
+            if takes_part(protein, self._settings) and protein.trainable
+        ]
+        deque(
+            Embedder(self._settings.language_model, self._embeddings).residues(sequences, progress), maxlen=0
+        )
 
     def family_tasks(self) -> list[Task]:
         return list(Records(Task, self._folder / "plan" / "tasks"))
@@ -97,7 +125,7 @@ class Experiment:
         numbers = range(task.arguments["start"], task.arguments["stop"])
         inner_folds = [None, *range(INNER_FOLDS * self._calibrated)]
         parts = [Part(fold, inner) for fold in self._held_out for inner in inner_folds]
-        alignments: dict[tuple[str, ...], list[Group]] = {}
+        alignments: dict[object, list[Group]] = {}
         reports, learned = [], []
         for done, family in enumerate(map(self._families.__getitem__, numbers)):
 
@@ -138,31 +166,22 @@ class Experiment:
 
     def assemble(self, task: Task, progress: Progress = unwatched) -> Path:
         """Templates, rules and calibrator of everything but a fold."""
-        fold, settings = task.arguments["fold"], self._settings
-        training = np.flatnonzero(self._folds.trainable & self._folds.in_training(Part(fold)))
-        if not len(training):
+        fold = task.arguments["fold"]
+        numbers = np.flatnonzero(self._folds.trainable & self._folds.in_training(Part(fold)))
+        if not len(numbers):
             raise Refusal(f"Without fold {fold + 1} there is nothing to learn from. Use more folds.")
-        with (
-            atomic_folder(self._model(fold)) as draft,
-            tempfile.TemporaryDirectory(dir=self._folder) as scratch,
-        ):
-            write_templates(
-                self._with_families(training, fold, progress), settings.features, draft / "templates"
-            )
-            write_rulebook(self._rules_of(Part(fold), progress), draft / "rules")
-            inner_rules = []
-            for inner in range(INNER_FOLDS * self._calibrated):
-                write_rulebook(self._rules_of(Part(fold, inner), progress), Path(scratch, str(inner)))
-                inner_rules.append(RuleBook(Path(scratch, str(inner))))
-            templates = Templates(draft / "templates")
-            rehearsals = rehearse(
-                self._snapshot, training, self._folds, templates, inner_rules, settings.seed, progress
-            )
-            calibrator, thresholds = calibrate(rehearsals, settings, progress)
-            calibrator.save(draft / "calibrator")
-            simulated = self._snapshot[training[0]].simulated
-            description = Description(FORMAT, settings, len(training), simulated, thresholds)
-            (draft / "description.json").write_bytes(msgspec.json.encode(description))
+        clusters = {
+            n: family.accessions for family in self._families if family.fold == fold for n in family.members
+        }
+        training = TrainingSet(
+            self._snapshot,
+            self._folds,
+            numbers,
+            clusters,
+            lambda inner: self._rules_of(Part(fold, inner), progress),
+        )
+        with atomic_folder(self._model(fold)) as draft:
+            write_model(draft, training, self._settings, self._calibrated, self._embeddings, progress)
         return self._model(fold)
 
     def _model(self, fold: int) -> Path:
@@ -170,17 +189,6 @@ class Experiment:
 
     def discard_models(self) -> None:
         shutil.rmtree(self._folder / "models", ignore_errors=True)
-
-    def _with_families(
-        self, training: Ints, fold: int, progress: Progress
-    ) -> Iterator[tuple[Protein, tuple[str, ...]]]:
-        clusters = {
-            n: family.accessions for family in self._families if family.fold == fold for n in family.members
-        }
-        for done, number in enumerate(training.tolist()):
-            progress(done, len(training))
-            protein = self._snapshot[number]
-            yield protein, protein.interpro or clusters.get(number, ())
 
     def _rules_of(self, part: Part, progress: Progress) -> Iterator[tuple[tuple[str, ...], msgspec.Raw]]:
         folders = [folder for folder in map(self._learned, self.family_tasks()) if folder.is_dir()]
@@ -210,7 +218,7 @@ class Experiment:
         fold, start, settings = task.arguments["fold"], task.arguments["start"], self._settings
         numbers = self._members_of(fold)[start : start + PROTEINS_PER_TASK]
         proteins = [self._snapshot[number] for number in numbers]
-        model = SiteModel(self._model(fold))
+        model = SiteModel(self._model(fold), self._embeddings)
         progress(0, len(numbers))
         queries = [as_bare_sequence(protein) for protein in proteins] if settings.sequence_only else proteins
         candidates = gather(queries, model.templates, model.rules)
@@ -219,7 +227,7 @@ class Experiment:
         rules = Reporter(candidates, model.templates, model.thresholds("rules"), LOWEST_TREE_SCORE)
         by_rules, by_best_hit, combined = rules.rules(), rules.best_hit(), None
         if self._calibrated:
-            scores = model.score(candidates)
+            scores = model.score(candidates, progress)
             combined = Reporter(
                 candidates, model.templates, model.thresholds("combined"), LOWEST_SCORE
             ).combined(scores)

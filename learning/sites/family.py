@@ -1,6 +1,7 @@
 """Learning the rules of one family, as the states of Kleen (2006), 4.2."""
 
-from collections import Counter
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -53,7 +54,7 @@ class Product:
     keys: tuple[str, ...]
     progress: Progress = unwatched
     # Overlapping families have the same examples, so the jobs of a batch share their alignments.
-    alignments: dict[tuple[str, ...], list[Group]] = field(default_factory=dict)
+    alignments: dict[object, list[Group]] = field(default_factory=dict)
 
     members: dict[int, Protein] = field(default_factory=dict)
     lessons: list[Lesson] = field(default_factory=list)
@@ -116,68 +117,67 @@ def grow_trees(product: Product) -> None:
 
 
 def build_machines(product: Product) -> None:
+    """An inner fold's rules borrow the columns of their outer fold, and put only their own marks on them."""
+    groups: list[Group] = []
     for done, lesson in enumerate(product.lessons):
         product.progress(done, len(product.lessons))
         leaves = {target: _expecting_leaves(lesson, target) for target in lesson.trees}
-        if not any(leaves.values()):
-            continue
-        wanted: dict[int, set[Target]] = {}
-        for target, expecting in leaves.items():
-            for _, rows in expecting:
-                for row in rows:
-                    wanted.setdefault(row, set()).add(target)
-        groups = _align(product, wanted)
-        targets = tuple(
+        if lesson.part.inner is None:
+            groups = _align(product, leaves)
+        targets = [
             TargetRules(target, lesson.trees[target].without_examples(), tuple(
-                _make_rule(product, lesson, target, leaf, rows, groups) for leaf, rows in expecting
+                _make_rule(product, f"{lesson.part.fold}.{number}", target, leaf, rows, groups) for leaf, rows in expecting
             ))
-            for target, expecting in leaves.items() if expecting
-        )  # fmt: skip
-        members = tuple(product.examples[row].accession for row in np.flatnonzero(lesson.training))
-        lesson.rules = FamilyRules(
-            product.family.accessions, members, tuple(group.machine for group in groups), targets
-        )
+            for number, (target, expecting) in enumerate(leaves.items()) if expecting
+        ]  # fmt: skip
+        if targets:
+            members = tuple(product.examples[row].accession for row in np.flatnonzero(lesson.training))
+            machines = tuple(group.machine for group in groups)
+            lesson.rules = FamilyRules(product.family.accessions, members, machines, tuple(targets))
 
 
 def _expecting_leaves(lesson: Lesson, target: Target) -> list[tuple[Leaf, list[int]]]:
-    """Each with its representatives, evenly spread over its positive examples."""
+    """Each with the rows of its positive examples."""
     rows, labels = lesson.labels[target]
-    found = []
-    for leaf in lesson.trees[target].leaves():
-        if leaf.node.score >= LOWEST_TREE_SCORE:
-            examples = np.array(leaf.node.examples)
-            positives = rows[examples[labels[examples]]]
-            found.append((leaf, positives[:: -(-len(positives) // REPRESENTATIVES)].tolist()))
-    return found
+    leaves = [leaf for leaf in lesson.trees[target].leaves() if leaf.node.score >= LOWEST_TREE_SCORE]
+    return [(leaf, [rows.item(at) for at in leaf.node.examples if labels[at]]) for leaf in leaves]
 
 
-def _align(product: Product, wanted: dict[int, set[Target]]) -> list[Group]:
+def _align(product: Product, leaves: dict[Target, list[tuple[Leaf, list[int]]]]) -> list[Group]:
+    wanted: defaultdict[int, set[Target]] = defaultdict(set)
+    for target, expecting in leaves.items():
+        for _, rows in expecting:
+            for row in rows:
+                wanted[row].add(target)
+    # One random order serves all rules, so that they share their representatives.
+    rank = {row: zlib.crc32(product.examples[row].accession.encode()) for row in wanted}
+    chosen = {
+        row
+        for each in leaves.values()
+        for _, rows in each
+        for row in sorted(rows, key=rank.__getitem__)[:REPRESENTATIVES]
+    }
     examples = [
-        product.examples[row]._replace(
-            units=[unit for unit in product.examples[row].units if unit.target in targets]
-        )
-        for row, targets in sorted(wanted.items())
+        example._replace(units=[unit for unit in example.units if unit.target in wanted[row]])
+        for row in sorted(chosen)
+        for example in [product.examples[row]]
     ]
-    key = tuple(f"{example.accession} {[unit.first for unit in example.units]}" for example in examples)
+    key = tuple((example.accession, *(unit[1:3] for unit in example.units)) for example in examples)
     if key not in product.alignments:
         product.alignments[key] = align(examples)
     return product.alignments[key]
 
 
 def _make_rule(
-    product: Product, lesson: Lesson, target: Target, leaf: Leaf, rows: list[int], groups: list[Group]
+    product: Product, tree: str, target: Target, leaf: Leaf, rows: list[int], groups: list[Group]
 ) -> Rule:
     family, node = product.family.accessions[0], leaf.node
-    key = f"{family}.{lesson.part.fold}.{list(lesson.trees).index(target)}.{node.number}"
+    counts = round(node.positives), round(node.negatives)
     evidence = RuleEvidence(
-        key,
-        family,
-        in_words(family, leaf.conditions),
-        round(node.positives),
-        round(node.negatives),
-        node.score,
+        f"{family}.{tree}.{node.number}", family, in_words(family, leaf.conditions), *counts, node.score
     )
-    examples = [product.examples[row] for row in rows]
+    aligned = set[str]().union(*(group.positions for group in groups))
+    examples = [product.examples[row] for row in rows if product.examples[row].accession in aligned]
     marks = tuple(find_marks(target, examples, groups))
     return Rule(evidence, node.number, tuple(example.accession for example in examples), marks)
 

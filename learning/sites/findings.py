@@ -10,7 +10,7 @@ from learning.annotations import LostSite
 from learning.proteins import FEATURE_KEYS
 from learning.sites.candidates import Candidates
 from learning.sites.templates import Templates
-from learning.sites.votes import REACH
+from learning.sites.transfer import REACH
 
 ACT_SITE = FEATURE_KEYS.index("ACT_SITE")
 _LEAST_SIGNIFICANCE = 8  # a finding needs an alignment that is beyond doubt

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -10,6 +11,8 @@ from fsm.compiled import Floats
 from fsm.threads import in_threads
 from learning.annotations import Annotation
 from learning.errors import Refusal
+from learning.language import require_installed
+from learning.progress import Progress, unwatched
 from learning.proteins import Protein
 from learning.sites.calibrator import Calibrator
 from learning.sites.candidates import Candidates, gather
@@ -19,14 +22,18 @@ from learning.sites.rules import FamilyRules
 from learning.sites.settings import FORMAT, RULES_THRESHOLD, Description, Method
 from learning.sites.templates import Templates
 
+if TYPE_CHECKING:
+    from learning.sites.language import SecondOpinion
+
 # Batches grow, so that a small input uses every core and a large one fills the lanes.
 _FIRST_BATCH_RESIDUES, _BATCH_RESIDUES = 100_000, 1_000_000
 _BATCH_PROTEINS = 10_000
 
 
 class SiteModel:
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
+    def __init__(self, folder: Path | str, embeddings: Path | None = None) -> None:
+        """`embeddings` is a folder in which a language model, if this model has one, may keep its results."""
+        self.folder, self._embeddings = Path(folder), embeddings
         fields = msgspec.json.decode((self.folder / "description.json").read_bytes())
         if fields["format"] > FORMAT:
             raise Refusal(f"The model in {folder} has format {fields['format']}, and needs a newer sitepred.")
@@ -52,8 +59,18 @@ class SiteModel:
         for results in in_threads(annotate, _batches(proteins)):
             yield from results
 
-    def score(self, candidates: Candidates) -> Floats:
-        return self._calibrator.probabilities(candidates.evidence, candidates.places.key)
+    def score(self, candidates: Candidates, progress: Progress = unwatched) -> Floats:
+        """The probability of each candidate, after the language model has added its own."""
+        if self.description.settings.language_model:
+            return self._second_opinion.score(candidates, self._calibrator, self.templates, progress)
+        return self._calibrator.probabilities(candidates)
+
+    @cached_property
+    def _second_opinion(self) -> "SecondOpinion":
+        require_installed()
+        from learning.sites.language import SecondOpinion
+
+        return SecondOpinion.load(self.folder / "language", self._embeddings)
 
     def thresholds(self, method: Method, threshold: float | None = None) -> dict[str, float]:
         """By feature key: the given threshold, or the one that the model was trained with, or its own."""

@@ -29,7 +29,7 @@ def assign_folds(
     origins = set()
     for number, protein in enumerate(snapshot):
         progress(number, len(snapshot))
-        if _takes_part(protein, settings):
+        if takes_part(protein, settings):
             chosen[number], trainable[number] = True, protein.trainable
             sequence[number] = firsts.setdefault(protein.checksum, number)
             origins.add(protein.simulated)
@@ -53,7 +53,7 @@ def assign_folds(
     return Folds(chosen, trainable, sequence, clusters, fold, inner)
 
 
-def _takes_part(protein: Protein, settings: Settings) -> bool:
+def takes_part(protein: Protein, settings: Settings) -> bool:
     in_scope = not settings.families or any(family in settings.families for family in protein.interpro or ())
     return protein.usable and in_scope and (protein.reviewed or settings.include_unreviewed)
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from fsm.compiled import Floats, Ints
 from learning.annotations import Annotation, LostSite, RuleEvidence, Site, Status, TemplateEvidence
 from learning.proteins import FEATURE_KEYS, Target
-from learning.sites.candidates import NONE, SIGNIFICANT, Candidates
+from learning.sites.candidates import SIGNIFICANT, Candidates
 from learning.sites.excerpts import excerpt
 from learning.sites.findings import find_lost_sites
 from learning.sites.templates import Templates
+from learning.sites.votes import NONE
 
 _BINDING = FEATURE_KEYS.index("BINDING")
 
@@ -163,7 +163,7 @@ class Reporter:
         )  # fmt: skip
 
     def _annotation(self, query: int, sites: list[Site], lost: list[LostSite], proposed: bool) -> Annotation:
-        candidates, hits = self._candidates, self._candidates.hits
+        candidates, homologs = self._candidates, self._candidates.homologs[query]
         protein, verdict = candidates.proteins[query], candidates.verdicts[query]
         if not protein.usable:
             return Annotation(protein.accession, Status.UNUSABLE, note=protein.note)
@@ -174,31 +174,16 @@ class Reporter:
             for each in lost
             if not each.description or Target(each.feature, each.description) not in roles
         ]
-        best = hits.bounds.item(query)
-        has_homolog = best < hits.bounds.item(query + 1) and hits.evalue.item(best) <= SIGNIFICANT
         if sure:
             status = Status.PREDICTED
         elif any(each.position for each in lost):
             status = Status.RESIDUE_LOST
-        elif not has_homolog and not verdict.families:
+        elif not homologs and not verdict.families:
             status = Status.NO_HOMOLOG
         else:
             status = Status.WEAK_ALIGNMENT if proposed or verdict.expected else Status.TREE_SAID_NO
         sites.sort(key=lambda site: (site.start, site.end, site.feature, site.ligand))
-        annotation = Annotation(
-            protein.accession,
-            status,
-            tuple(sites),
-            tuple(lost),
-            verdict.families,
-            candidates.inferred[query],
-            note=protein.note,
-        )
-        if not has_homolog:
-            return annotation
-        homolog = self._templates.record(hits.reference.item(best)).accession
-        return replace(
-            annotation,
-            homolog=homolog,
-            identity=round(hits.identity.item(best) * hits.coverage.item(best), 3),
-        )
+        return Annotation(
+            protein.accession, status, tuple(sites), tuple(lost), verdict.families, candidates.is_inferred(query),
+            homologs[0].accession if homologs else "", round(candidates.identities.item(query), 3), protein.note,
+        )  # fmt: skip

@@ -18,6 +18,7 @@ from learning.records import Records, write_records
 from learning.sites.attributes import Traits
 from learning.sites.columns import LEAST_SCORE
 from learning.sites.rules import FamilyRules, Mark
+from learning.sites.templates import Template
 
 _UNGUIDED_MACHINES = 6  # tried for a query none of whose homologs is among a rule's examples
 
@@ -106,7 +107,7 @@ class RuleBook:
 
     def locate(
         self, queries: Sequences, texts: Sequence[str], expected: Sequence[Sequence[Expectation]],
-        homologs: Sequence[Sequence[str]],
+        homologs: Sequence[Sequence[Template]],
     ) -> Iterator[Located]:  # fmt: skip
         """Each machine is decoded once, with all the queries that want it side by side."""
         wanted: defaultdict[tuple[int, int], dict[int, None]] = defaultdict(dict)
@@ -144,11 +145,11 @@ class RuleBook:
                     if min(first, last) >= 0 and _allows(mark, texts[query][first], texts[query][last]):
                         yield Located(query, first, last, expectation, mark)
 
-    def _choose_machines(self, expectation: Expectation, homologs: Sequence[str]) -> list[int]:
+    def _choose_machines(self, expectation: Expectation, homologs: Sequence[Template]) -> list[int]:
         if len(expectation.marks) > 1:
             machine_of = self._family(expectation.family).machine_of
             for homolog in homologs:
-                if (machine := machine_of.get(homolog)) in expectation.marks:
+                if (machine := machine_of.get(homolog.accession)) in expectation.marks:
                     return [machine]
         return list(expectation.marks)[:_UNGUIDED_MACHINES]
 

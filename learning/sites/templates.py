@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from fsm.alphabet import Sequences
+from fsm.anchors import Anchors
 from fsm.arrays import load_arrays, save_arrays
 from fsm.compiled import Flags, Ints
 from fsm.search import index_references
@@ -51,6 +52,7 @@ class Templates:
         self.record = lru_cache(50_000)(self.records.__getitem__)
         self.sequences = load_arrays(Sequences, folder / "sequences")
         self.index = load_arrays(SeedIndex, folder / "index")
+        self.anchors = load_arrays(Anchors, folder / "anchors")
         self.sites = load_arrays(SiteTable, folder / "sites")
         named = msgspec.json.decode((folder / "targets.json").read_bytes(), type=list[tuple[Target, str]])
         self.targets = [target for target, _ in named]
@@ -62,7 +64,7 @@ def write_templates(
     proteins: Iterable[tuple[Protein, tuple[str, ...]]], keys: tuple[str, ...], folder: Path
 ) -> None:
     """Store proteins, each given with its families."""
-    numbers: dict[Target, int] = {}
+    numbers = {Target("ACT_SITE"): 0}  # which a language model can call, whatever the templates have
     ligand_ids: defaultdict[Target, Counter[str]] = defaultdict(Counter)
     sequences, records, known, tables = [], [], [], []
     for protein, families in proteins:
@@ -95,10 +97,20 @@ def write_templates(
     packed = Sequences.pack(sequences)
     save_arrays(table, folder / "sites")
     save_arrays(packed, folder / "sequences")
-    save_arrays(index_references(packed), folder / "index")
+    index = index_references(packed)
+    save_arrays(index, folder / "index")
+    save_arrays(_anchor(table, packed, index), folder / "anchors")
     write_records(records, folder / "records")
     named = [
         (target, max(ligand_ids[target], key=ligand_ids[target].__getitem__, default=""))
         for target in numbers
     ]
     (folder / "targets.json").write_bytes(msgspec.json.encode(named))
+
+
+def _anchor(sites: SiteTable, sequences: Sequences, index: SeedIndex) -> Anchors:
+    """At the residues that remote homologs keep: catalytic ones, ligands of metals, and bonded cysteines."""
+    units = np.flatnonzero(sites.strict & (sites.key != FEATURE_KEYS.index("MOD_RES")))
+    return Anchors.build(
+        sequences, index, np.searchsorted(sites.bounds, units, "right") - 1, sites.first[units]
+    )
