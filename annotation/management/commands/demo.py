@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,7 +47,7 @@ class Command(SitepredCommand):
         from annotation.models.runs import Run
 
         listen("127.0.0.1", port).close()  # a port that is taken should not be found after the training
-        self.say(f"The demo's data folder is {folder}")
+        self.say(f"Other commands reach the demo's data with SITEPRED_DATA_DIR={shlex.quote(str(folder))}")
         if not files:
             self.say("Its proteins are simulated. For real ones: sitepred demo uniprot_sprot.dat.gz")
         self._once(Run.Kind.IMPORT, lambda: _launch_import(files))
@@ -55,6 +57,10 @@ class Command(SitepredCommand):
         self._localize()
         self.say(f"Log in as {ADMIN} with the password {_new_password()}")
         serve("127.0.0.1", port, self.say)
+
+    def say(self, message: str) -> None:
+        # That command would resume a run of the user's own installation.
+        super().say(re.sub(r"`sitepred run resume \d+`", "Starting the demo again", message))
 
     def _once(self, kind: str, launch: Callable[[], "Run"] | None = None) -> None:
         """Take the first run of a kind to its end: launch it, resume it, or find it finished."""
@@ -81,7 +87,7 @@ class Command(SitepredCommand):
             self._once(Run.Kind.LOCALIZE_TRAIN, lambda: localization.launch_training(settings))
             self._once(Run.Kind.LOCALIZE, localization.launch_localization)
         except Refusal as refusal:
-            self.say(f"Localization goes no further. {refusal}")
+            self.say(f"Skipping what remains of localization. {refusal}")
 
 
 def _data_folder(files: list[Path]) -> Path:
