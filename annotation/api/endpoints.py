@@ -32,13 +32,17 @@ class Endpoint(Struct, frozen=True):
     role: Role | None
     takes: tuple[Blank, ...]
     statuses: tuple[int, ...]  # of success; the first, unless the answer is `Located`
+    example: dict[str, Any] | None  # of a body
 
 
 def endpoint(
-    role: Role | None, *takes: Blank, statuses: tuple[int, ...] = (200,)
+    role: Role | None,
+    *takes: Blank,
+    statuses: tuple[int, ...] = (200,),
+    example: dict[str, Any] | None = None,
 ) -> Callable[[Handler], Endpoint]:
     """A role of None lets everyone in. `takes` are the forms of its query string or its body."""
-    return lambda handler: Endpoint(handler, role, takes, statuses)
+    return lambda handler: Endpoint(handler, role, takes, statuses, example)
 
 
 class Resource(APIView):

@@ -23,6 +23,8 @@ from annotation.models.proteins import Entry
 from annotation.models.reviews import Feedback
 from annotation.views.staff.answers import signed_in
 
+_EXAMPLE = {"kind": "right", "comment": "Shown by mutagenesis."}
+
 
 class FeedbackStatus(Struct, frozen=True):
     """Feedback as its sender follows it, with a curator's ruling on its claim if there is one."""
@@ -32,19 +34,19 @@ class FeedbackStatus(Struct, frozen=True):
     ruling: rows.Ruling | None
 
 
-@endpoint(None, lambda: FeedbackForm(Prediction(entry=Entry())), statuses=(201,))
+@endpoint(None, lambda: FeedbackForm(Prediction(entry=Entry())), statuses=(201,), example=_EXAMPLE)
 def judge_site(request: Request, pk: int) -> Located[FeedbackStatus]:
-    """Say that a predicted site is right, wrong, or elsewhere, at `start`."""
+    """Say that a predicted site is right, wrong, or elsewhere. For the last, give `start`."""
     return _send(request, get_object_or_404(Prediction, pk=pk))
 
 
-@endpoint(None, lambda: FeedbackForm(LocationPrediction(entry=Entry())), statuses=(201,))
+@endpoint(None, lambda: FeedbackForm(LocationPrediction(entry=Entry())), statuses=(201,), example=_EXAMPLE)
 def judge_location(request: Request, pk: int) -> Located[FeedbackStatus]:
-    """Say that a predicted location is right, wrong, or elsewhere, in `location`."""
+    """Say that a predicted location is right, wrong, or elsewhere. For the last, give `location`."""
     return _send(request, get_object_or_404(LocationPrediction, pk=pk))
 
 
-@endpoint(None, lambda: FeedbackForm(Entry()), statuses=(201,))
+@endpoint(None, lambda: FeedbackForm(Entry()), statuses=(201,), example={"feature": "SITE", "start": 42})
 def report_missing_site(request: Request, accession: str) -> Located[FeedbackStatus]:
     """Report a site that is missing from an entry."""
     return _send(request, find_entry(accession))
@@ -64,7 +66,7 @@ class QueuedFeedback(rows.Feedback, frozen=True):
 
 @endpoint(Role.CURATOR, filtered_by(FeedbackFilter), CursorForm)
 def list_feedback(request: Request) -> Listing[QueuedFeedback]:
-    """List the feedback that waits for moderation, or that of another `state`."""
+    """List the feedback that waits for moderation. `state` chooses other feedback."""
     return by_cursor(
         request,
         filtered(request, FeedbackFilter, queues.feedback()),
@@ -72,7 +74,7 @@ def list_feedback(request: Request) -> Listing[QueuedFeedback]:
     )
 
 
-@endpoint(Role.CURATOR, ModerationForm)
+@endpoint(Role.CURATOR, ModerationForm, example={"rows": {"7": "pending"}, "verdict": "published"})
 def moderate_feedback(request: Request) -> list[rows.Feedback]:
     """Publish or decline feedback.
 

@@ -68,7 +68,7 @@ def publish_model(request: Request, name: str) -> Publication:
 
 @endpoint(Role.ADMIN)
 def export_model(request: Request, name: str) -> FileResponse:
-    """Download a model as one file, for another installation or for `sitepred predict --model`."""
+    """Download a model as one file. Another installation or `sitepred predict --model` takes it."""
     return archive_of(get_object_or_404(TrainedModel, name=name))
 
 

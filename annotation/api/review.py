@@ -21,6 +21,8 @@ from annotation.models.predictions import LocationPrediction, Prediction, Rule
 from annotation.models.reviews import Decision, Review
 from annotation.views.staff.answers import signed_in
 
+_EXAMPLE = {"rows": {"812": 0, "813": 0}, "verdict": "accepted", "reason": "Conserved in the family"}
+
 
 @endpoint(Role.CURATOR, *SITE_FILTERS)
 def list_unreviewed(request: Request) -> Listing[rows.Prediction]:
@@ -40,7 +42,7 @@ def list_open_locations(request: Request) -> Listing[rows.LocationPrediction]:
     return location_listing(request, queues.open_locations())
 
 
-@endpoint(Role.CURATOR, DecisionForm, statuses=(201,))
+@endpoint(Role.CURATOR, DecisionForm, statuses=(201,), example=_EXAMPLE)
 def decide_sites(request: Request) -> rows.Decision:
     """Accept, reject or correct predicted sites.
 
@@ -50,13 +52,13 @@ def decide_sites(request: Request) -> rows.Decision:
     return _decide(request, Prediction.objects.all())
 
 
-@endpoint(Role.CURATOR, DecisionForm, statuses=(201,))
+@endpoint(Role.CURATOR, DecisionForm, statuses=(201,), example=_EXAMPLE)
 def decide_locations(request: Request) -> rows.Decision:
     """Accept, reject or correct predicted locations, as for sites. A correction's `label` is the location."""
     return _decide(request, LocationPrediction.objects.all())
 
 
-@endpoint(Role.CURATOR, DecisionForm, statuses=(201,))
+@endpoint(Role.CURATOR, DecisionForm, statuses=(201,), example=_EXAMPLE)
 def decide_again(request: Request) -> rows.Decision:
     """Change earlier verdicts, as for sites but by the ids of reviews, which outlive predictions."""
     return _decide(request, Review.objects.all())
@@ -64,7 +66,7 @@ def decide_again(request: Request) -> rows.Decision:
 
 @endpoint(Role.CURATOR, RuleForm, statuses=(201,))
 def decide_rule(request: Request, pk: int) -> rows.Decision:
-    """Accept or reject all the undecided sites of a rule, by a prediction's `rule_id`."""
+    """Accept or reject all the undecided sites of a rule. Its id is a prediction's `rule_id`."""
     ruling = read(request, RuleForm).cleaned_data
     return rows.decision(decisions.decide_rule(signed_in(request), get_object_or_404(Rule, pk=pk), **ruling))
 

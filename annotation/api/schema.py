@@ -58,7 +58,7 @@ class EndpointSchema(openapi.AutoSchema):
         return _unwrapped(f"{rest.strip()}\n\n{_FOR_ROLE[self.endpoint.role]}")
 
     def get_auth(self) -> list[Schema]:
-        return [{"token": []}] if self.endpoint.role else [{}, {"token": []}]
+        return [{"token": []}] if self.endpoint.role else []
 
     def get_override_parameters(self) -> list[Any]:
         fields = fields_of(self.endpoint.takes) if self.method == "GET" else {}
@@ -80,11 +80,12 @@ class EndpointSchema(openapi.AutoSchema):
             content["application/json"] = {name: fields[name] for name in fields if name not in files}
         if files:
             content["multipart/form-data"] = fields
-        body = {
-            "required": any(field.required for field in fields.values()),
-            "content": {media_type: {"schema": _object_of(some)} for media_type, some in content.items()},
-        }
-        return body if content else None
+        media = {media_type: {"schema": _object_of(some)} for media_type, some in content.items()}
+        required = any(field.required for field in fields.values())
+        # Left to itself, Swagger UI would fill each optional parameter with a placeholder, and send that.
+        if "application/json" in media and (self.endpoint.example or not required):
+            media["application/json"]["example"] = self.endpoint.example or {}
+        return {"required": required, "content": media} if media else None
 
     def get_response_serializers(self) -> dict[Any, OpenApiResponse]:
         returned, (references, _) = _returned(self.endpoint), _schemas()
@@ -124,7 +125,7 @@ def _schemas() -> tuple[dict[Any, Schema], dict[str, Schema]]:
         if "description" in definition:
             definition["description"] = _unwrapped(inspect.cleandoc(definition["description"]))
         if properties := definition.get("properties"):
-            if tuple(properties) == Counts.__struct_fields__:
+            if (definition["title"], tuple(properties)) == (Counts.__name__, Counts.__struct_fields__):
                 figures = (name for name in with_figures(Counts()) if name not in properties)
                 properties |= {name: {"type": ["number", "null"]} for name in figures}
             definition["required"] = list(properties)  # the renderer leaves no key out
@@ -177,8 +178,10 @@ def _one_value(field: forms.Field) -> Schema:
 
 
 def _help(field: forms.Field) -> str:
-    label = f"{field.label}." if field.label else ""
-    return f"{label} {strip_tags(str(field.help_text).replace('</li>', ' '))}".strip()
+    """A label or a placeholder that says more than the name does is help too."""
+    label = field.label if " " in str(field.label or "") else ""
+    hints = (label, field.widget.attrs.get("placeholder"), str(field.help_text).replace("</li>", " "))
+    return " ".join(f"{strip_tags(str(hint)).strip().rstrip('.')}." for hint in hints if hint)
 
 
 def _unwrapped(docstring: str) -> str:

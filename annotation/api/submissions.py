@@ -46,12 +46,12 @@ class Submission(Struct, frozen=True):
     next: str | None
 
 
-@endpoint(None, SubmissionForm, statuses=(201, 202))
+@endpoint(None, SubmissionForm, statuses=(201, 202), example={"sequences": ">query\nMKTAYIAKQRQISFVKSHFSRQ"})
 def submit_sequences(request: Request) -> Located[Submission]:
-    """Predict the sites of your own sequences, given as `sequences` or as `file`.
+    """Predict the sites of your own sequences.
 
-    A few short ones are answered at once, with 201. More get 202: ask at `address` until `ready` is true, or
-    until `run.active` is false.
+    Give `sequences` or `file`. A few short ones are answered at once, with 201. More get 202: ask at
+    `address` until `ready` is true, or until `run.active` is false.
     """
     form = read(request, SubmissionForm)
     spend(SUBMISSIONS, request)

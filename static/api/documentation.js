@@ -3,8 +3,13 @@
 const form = document.getElementById("token");
 const csrf = form ? { "X-CSRFToken": form.elements.csrfmiddlewaretoken.value } : {};
 
-// Swagger UI's own heading would repeat the page's.
-const withoutHeading = { components: { InfoContainer: () => null } };
+// Its heading would repeat the page's, and its links lie inside buttons, where a screen reader misses them.
+const plainer = ({ React }) => ({
+  components: {
+    InfoContainer: () => null,
+    DeepLink: ({ text }) => React.createElement("span", { className: "name" }, text),
+  },
+});
 
 SwaggerUIBundle({
   url: document.getElementById("schema").href,
@@ -13,12 +18,21 @@ SwaggerUIBundle({
   deepLinking: true,
   defaultModelsExpandDepth: -1,
   syntaxHighlight: false,
-  plugins: [withoutHeading],
+  plugins: [plainer],
   requestInterceptor: (request) => {
     if (request.method && request.method !== "GET") Object.assign(request.headers, csrf);
     return request;
   },
 });
+
+// Swagger UI leaves the fields of parameters without a name.
+const reference = document.getElementById("reference");
+new MutationObserver(() => {
+  for (const field of reference.querySelectorAll(".parameters :is(select, input):not([aria-label])")) {
+    const { paramName, propertyName } = field.closest("tr").dataset;
+    field.ariaLabel = paramName ?? propertyName;
+  }
+}).observe(reference, { childList: true, subtree: true });
 
 form?.addEventListener("submit", async (event) => {
   event.preventDefault();
