@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -58,6 +59,11 @@ def _load(folder: Path) -> "SiteModel":
 
     archives.describe(folder, TrainedModel.Task.SITES)
     return SiteModel(folder)
+
+
+def embedding_cache() -> Path:
+    """Where language models keep what they computed, from one run to the next."""
+    return Path(settings.DATA_DIR) / "embeddings"
 
 
 def find_model(name: str) -> TrainedModel:

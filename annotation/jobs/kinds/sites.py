@@ -82,7 +82,8 @@ def _settings(run: Run) -> Settings:
 def _experiment(run: Run) -> "Experiment":
     from learning.sites.experiment import Experiment
 
-    return Experiment(run.folder, _settings(run), cross_validation=run.kind == Run.Kind.CROSSVALIDATE)
+    cross_validation = run.kind == Run.Kind.CROSSVALIDATE
+    return Experiment(run.folder, _settings(run), cross_validation, publishing.embedding_cache())
 
 
 def _snapshot(run: Run) -> "Records[Protein]":
