@@ -2,13 +2,17 @@
 
 The real pipeline runs on 5,000 simulated proteins. Their rows and predictions are then copied under new
 accessions, so every family, name and queue grows a hundredfold. It needs about 5 GB of temporary space.
+Each page's first request is not timed. For a comparison that is the one that works it out, in time that
+grows with the two runs.
 """
 
 import argparse
 import os
+import shutil
 import statistics
 import tempfile
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotation.management.installation import open_installation
@@ -106,6 +110,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(SITEPRED_DATA_DIR=folder, DATABASE_URL="", CELERY_BROKER_URL="")
+        os.environ["DJANGO_SETTINGS_MODULE"] = "sitepred_web.settings"
         open_installation()
 
         from django.contrib.auth.models import User
@@ -116,6 +121,8 @@ def main() -> None:
         client.force_login(User.objects.create_superuser("admin"))
         few = [measure(client, address, options.requests) for address in addresses.values()]
         multiply(options.times)
+        for kept in Path(folder).glob("runs/*/changes-since-*"):
+            shutil.rmtree(kept)
         many = [measure(client, address, options.requests) for address in addresses.values()]
     sizes = (f"{options.proteins * times:,} proteins (ms)" for times in (1, options.times))
     print_table(

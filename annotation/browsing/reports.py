@@ -58,6 +58,7 @@ class Origin(Struct, frozen=True):
     run: int
     fold: int | None  # in which it was held out, if the run is a cross-validation
     outdated: bool  # the sequence has changed since, so the run's positions are not shown
+    features: tuple[str, ...]  # the keys that it looked for
 
 
 class LocationRow(Struct, frozen=True):
@@ -81,6 +82,11 @@ class Report(Struct, frozen=True):
         return SILENCE.get(self.annotation.status, "") if self.annotation else ""
 
     @property
+    def sought(self) -> tuple[str, ...]:
+        """The feature keys of which a curated site can be called missed."""
+        return self.origin.features if self.origin and self.annotation else ()
+
+    @property
     def other_features(self) -> list[Feature]:
         """The curated ones that are never learned: uncertain, on an isoform, or of another key."""
         learned = {feature for _, feature in self.protein.sites()}
@@ -101,9 +107,12 @@ class Report(Struct, frozen=True):
 
 def entry_report(entry: Entry, run: int | None = None) -> Report:
     """By the given run or, if that has nothing to say of it, by the current one."""
-    outcome = (entry.outcomes.filter(run=run).first() if run else None) or current_outcome(entry.pk)
-    origin = Origin(outcome.run_id, outcome.fold, outcome.checksum != entry.checksum) if outcome else None
-    annotation, stored = None, {}
+    asked_for = entry.outcomes.filter(run=run).select_related("run").defer("run__summary")
+    outcome = (asked_for.first() if run else None) or current_outcome(entry.pk)
+    origin, annotation, stored = None, None, {}
+    if outcome:
+        features = tuple(outcome.run.parameters.get("features", FEATURE_KEYS))
+        origin = Origin(outcome.run_id, outcome.fold, outcome.checksum != entry.checksum, features)
     if outcome and outcome.checksum == entry.checksum:
         rows = list(with_reviews(predictions_of(outcome)))
         annotation = annotation_of(outcome, rows)

@@ -48,7 +48,7 @@ def lay_out(report: Report) -> list[Track]:
     row_of = {row.curated: (f"site-{number}", row.agreement) for number, row in enumerate(report.sites, 1)}
     for _, feature in report.protein.sites():
         row_id, agreement = row_of.get(feature, ("", None))
-        kind = "missed" if report.annotation and agreement is Agreement.MISSED else CURATED
+        kind = "missed" if feature.key in report.sought and agreement is Agreement.MISSED else CURATED
         marks[feature.key, CURATED].append(_mark(row_id, kind, feature.key, feature, CURATED))
     for number, row in enumerate(report.sites, 1):
         if site := row.predicted:

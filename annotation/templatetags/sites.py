@@ -58,7 +58,7 @@ def key(site: Site | Feature | Target) -> str:
 
 
 @register.filter
-def label(site: Site | Target) -> str:
+def label(site: Site | Feature | Target) -> str:
     return site.ligand or site.description or feature_name(key(site))
 
 

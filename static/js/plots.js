@@ -43,12 +43,15 @@ function curves(methods, step, across, up) {
       x: points.map((point) => point[across]),
       y: points.map((point) => point[up]),
       customdata: points.map((_, index) => index / 100),
-      mode: "lines",
-      line: { color: COLOURS[key], width: 2, dash: key === "best_hit" ? "dot" : "solid" },
+      // The threshold changes which sites the locator is asked about, so its points form no curve.
+      mode: key === "locator" ? "markers" : "lines",
+      line: { color: COLOURS[key], width: 2 },
+      marker: { color: COLOURS[key], size: 4, opacity: 0.5 },
+      showlegend: false,
       hovertemplate: "score ≥ %{customdata:.2f}: %{x:.3~p}, %{y:.3~p}",
     };
     const marker = { color: COLOURS[key], size: 10, line: { color: "#fff", width: 1.5 } };
-    const point = { mode: "markers", marker, hovertemplate: "%{x:.3~p}, %{y:.3~p}", showlegend: false, cliponaxis: false };
+    const point = { mode: "markers", marker, hovertemplate: "%{x:.3~p}, %{y:.3~p}", cliponaxis: false };
     return [line, { ...shared, x: [here[across]], y: [here[up]], ...point }];
   });
 }
@@ -67,14 +70,14 @@ function showThreshold(methods, step) {
   const roc = (id, some) =>
     plot(id, curves(some, step, "false_positive_rate", "recall"), {
       xaxis: axis("False positive rate", { rangemode: "nonnegative", tickformat: ".2~p", nticks: 6 }),
-      yaxis: axis("True positive rate", { range: [0, 1.04] }),
+      yaxis: axis("True positive rate", id === "roc-locator" ? { autorangeoptions: { clipmax: 1.002 } } : { range: [0, 1.04] }),
       showlegend: some.length > 1,
     });
   roc("roc", whole);
   for (const half of HALVES) roc(`roc-${half}`, methods.filter(({ key }) => key === half));
   plot("precision-recall", curves(whole, step, "recall", "precision"), {
     xaxis: axis("Recall", { range: [0, 1.02] }),
-    yaxis: axis("Precision", { autorangeoptions: { clipmax: 1.01 } }),
+    yaxis: axis("Precision", { autorangeoptions: { clipmax: 1.002 } }),
   });
 }
 
@@ -128,8 +131,8 @@ function start() {
     x: calibration.map((bin) => bin.score),
     y: calibration.map((bin) => bin.right),
     customdata: calibration.map((bin) => bin.candidates),
-    mode: "lines+markers",
-    line: { color: COLOURS.combined },
+    mode: "markers",
+    marker: { color: COLOURS.combined, size: calibration.map((bin) => 4 + 3 * Math.log10(bin.candidates)) },
     hovertemplate: "%{customdata} candidates around %{x:.2f}: %{y:.1%} curated<extra></extra>",
   };
   plot("calibration", [diagonal, bins], {

@@ -52,6 +52,15 @@ def test_every_kind_of_agreement_is_marked(client, world):
     assert f"curated at {second.start + 1}" in client.get(f"/entry/{protein.accession}/").text
 
 
+def test_a_feature_that_the_run_did_not_look_for_is_not_missed(client, world):
+    run = world.cross_validation
+    run.predictions.exclude(feature="ACT_SITE").delete()
+    assert "Missed" in client.get(f"/entry/{world.reviewed}/").text
+    run.parameters["features"] = ["ACT_SITE"]
+    run.save()
+    assert "Missed" not in client.get(f"/entry/{world.reviewed}/").text
+
+
 def test_a_prediction_shows_its_rule_and_its_template(client, world):
     sites = report_of(world.unreviewed).annotation.sites
     site = next(site for site in sites if site.rule and site.template)
