@@ -55,10 +55,11 @@ def same_claim(rows: QuerySet[Any]) -> dict[str, Any]:
 def with_reviews(rows: QuerySet[Any]) -> QuerySet[Any]:
     """Adds `verdict`, empty if there is none, and `version`, which a decision has to name."""
     review = Review.objects.filter(**same_claim(rows))
-    return rows.annotate(
+    reviewed: QuerySet[Any] = rows.annotate(
         verdict=Coalesce(Subquery(review.exclude(verdict=Verdict.OPEN).values("verdict")), Value("")),
         version=Coalesce(Subquery(review.values("version")), 0),
     )
+    return reviewed
 
 
 def without_rejected(rows: QuerySet[C]) -> QuerySet[C]:

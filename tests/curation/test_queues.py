@@ -55,6 +55,12 @@ def test_a_queue_is_read_along_an_index_in_every_order(desk, sort):
     assert "TEMP B-TREE" not in plan
 
 
+@pytest.mark.parametrize("query", [{"taxon": "Metazoa"}, {"family": "IPR000002"}, {"rule": "1"}])
+def test_a_narrow_filter_does_not_walk_the_whole_run(desk, query):
+    assert "(run_id=?" in SiteFilter({}, queues.unreviewed_sites()).qs.explain()
+    assert "(run_id=?" not in SiteFilter(query, queues.unreviewed_sites()).qs.explain()
+
+
 def test_stale_decisions_can_be_listed(desk):
     decide(desk.ada, [(desk.site(), 0), (desk.site("Q00002"), 0)], "accepted")
     store_proteins([protein("Q00002", sequence="MKT")])
