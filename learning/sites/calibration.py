@@ -97,5 +97,5 @@ def calibrate(
     )
     numbered = ((key, FEATURE_KEYS.index(key)) for key in settings.features)
     return calibrator, {
-        key: choose_threshold(scores[keys == n], labels[keys == n], sites[n]) for key, n in numbered
+        key: choose_threshold(key, scores[keys == n], labels[keys == n], sites[n]) for key, n in numbered
     }

@@ -11,10 +11,13 @@ from fsm.compiled import Flags, Floats, Ints
 from learning.boosting import Forest
 from learning.progress import Progress
 from learning.proteins import FEATURE_KEYS
-from learning.sites.candidates import COLUMNS, Candidates
+from learning.sites.candidates import COLUMNS, SIGNIFICANT, Candidates
 
-_EVEN_TRUST = 30  # with this many right and wrong examples, a forest counts as much as the plain vote
-_BETA = 0.9  # of the F-measure that a threshold maximises: a wrong site costs a little more than a missed one
+_EVEN_TRUST = 15  # with this many right and wrong examples, a forest counts as much as the plain vote
+# The beta of the F-measure that a threshold maximises. Below 1 a wrong site costs more than a missed one, and
+# most of all a wrong active site, from which a reader infers an activity.
+_BETAS = {"ACT_SITE": 0.68, "BINDING": 0.88}
+_USUAL_BETA = 0.9
 _RISING = {
     "share", "sharp_share", "annotated_share", "informed_share", "alike_share", "voters", "significance", "identity",
     "density", "near_identity", "near_score", "wide_score", "weaker_side", "group_intact", "key_intact", "all_intact",
@@ -28,9 +31,13 @@ def rising(columns: Sequence[str]) -> list[bool]:
 
 
 class Calibrator:
-    """A forest for each feature key. Where it had few examples, it is mixed with the templates' plain vote."""
+    """A forest for each feature key.
 
-    def __init__(self, forests: dict[str, Forest], trust: dict[str, float]) -> None:
+    Where it had few examples, it is mixed with the templates' plain vote. That is judged apart for weak and for
+    significant alignments: a small training set has no weak ones to say how little they are worth.
+    """
+
+    def __init__(self, forests: dict[str, Forest], trust: dict[str, list[float]]) -> None:
         self._forests, self._trust = forests, trust
 
     @classmethod
@@ -39,17 +46,23 @@ class Calibrator:
         for number, key in enumerate(FEATURE_KEYS):
             progress(number, len(FEATURE_KEYS))
             own = keys == number
-            if rarer := int(min(labels[own].sum(), (~labels[own]).sum())):
+            rarer = (
+                np.bincount(2 * _is_significant(evidence[own]) + labels[own], minlength=4)
+                .reshape(2, 2)
+                .min(axis=1)
+            )
+            if rarer.any():
                 forests[key] = Forest.fit(evidence[own], labels[own], rising(COLUMNS), seed)
-                trust[key] = rarer**2 / (rarer**2 + _EVEN_TRUST**2)
+                trust[key] = (rarer**2 / (rarer**2 + _EVEN_TRUST**2)).tolist()
         return cls(forests, trust)
 
     def probabilities(self, candidates: Candidates) -> Floats:
-        evidence, keys = candidates.evidence, candidates.places.key
-        scores = _plain_vote(evidence)
+        scores = _plain_vote(candidates)
         for key, forest in self._forests.items():
-            own = np.flatnonzero(keys == FEATURE_KEYS.index(key))
-            scores[own] += self._trust[key] * (forest.probabilities(evidence[own]) - scores[own])
+            own = np.flatnonzero(candidates.places.key == FEATURE_KEYS.index(key))
+            evidence = candidates.evidence[own]
+            trust = np.take(self._trust[key], _is_significant(evidence))
+            scores[own] += trust * (forest.probabilities(evidence) - scores[own])
         return scores
 
     def save(self, folder: Path) -> None:
@@ -60,21 +73,22 @@ class Calibrator:
 
     @classmethod
     def load(cls, folder: Path) -> "Calibrator":
-        trust = msgspec.json.decode((folder / "trust.json").read_bytes(), type=dict[str, float])
+        trust = msgspec.json.decode((folder / "trust.json").read_bytes(), type=dict[str, list[float]])
         return cls({key: load_arrays(Forest, folder / key) for key in FEATURE_KEYS if key in trust}, trust)
 
 
-def _plain_vote(evidence: Floats) -> Floats:
+def _is_significant(evidence: Floats) -> Flags:
+    return evidence[:, COLUMNS.index("significance")] >= -np.log10(SIGNIFICANT)
+
+
+def _plain_vote(candidates: Candidates) -> Floats:
     """The voters' share, with half a vote against, where the alignment is beyond doubt; or else a rule's score."""
-    share, voters, significance, depth, rule = (
-        evidence[:, COLUMNS.index(name)].astype(float)
-        for name in ("share", "voters", "significance", "depth", "rule_score")
-    )
-    vote = share * voters / (voters + 0.5) * np.clip(significance / 6, 0, 1) * np.where(depth < 0, 0.5, 1)
-    return np.maximum(vote, rule)
+    share, voters, significance, depth = map(candidates.column, ("share", "voters", "significance", "depth"))
+    vote = share * voters / (voters + 0.5) * np.clip(significance / 8, 0, 1) * np.where(depth < 0, 0.5, 1)
+    return np.maximum(vote, candidates.column("rule_score"))
 
 
-def choose_threshold(scores: Floats, labels: Flags, sites: int) -> float:
+def choose_threshold(key: str, scores: Floats, labels: Flags, sites: int) -> float:
     """For calibrated scores, the best threshold is the best F-measure over 1 + beta squared (Lipton et al. 2014).
 
     That is steadier than the score at which this sample's F-measure peaks.
@@ -82,5 +96,5 @@ def choose_threshold(scores: Floats, labels: Flags, sites: int) -> float:
     if not labels.any():
         return 0.5
     found = np.cumsum(labels[np.argsort(-scores)])
-    best = (found / (_BETA**2 * sites + np.arange(1, len(found) + 1))).max()
+    best = (found / (_BETAS.get(key, _USUAL_BETA) ** 2 * sites + np.arange(1, len(found) + 1))).max()
     return round(max(float(best), 0.4), 2)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fsm.alphabet import Sequences, encode
+from fsm.anchors import Anchors
 from fsm.profile import GAP
 from fsm.search import index_references, search, search_indexed
 from tests.fsm.sequences import mutate, random_sequence
@@ -87,3 +88,14 @@ def test_unaligned_positions_are_laid_as_gaps(references):
     packed = Sequences.pack(references)
     hits = search(Sequences.pack([references[3][:100] + "X" * 50]), packed)
     assert (hits.laid_on(0, 150, packed)[0, 100:] == GAP).all()
+
+
+def test_an_anchor_finds_a_motif_that_shares_no_window(references):
+    rng = np.random.default_rng(5)
+    motif = "WAHCYAWAHACAW"  # every other residue is kept, which no seed matches
+    packed = Sequences.pack([*references, references[0][:70] + motif + references[1][:70]])
+    query = Sequences.pack([random_sequence(rng, 60) + "WSHSYSWSHSCSW" + random_sequence(rng, 60)])
+    index = index_references(packed)
+    anchors = Anchors.build(packed, index, np.array([300]), np.array([76]))
+    assert 300 not in found(search_indexed(query, packed, index, max_evalue=10), 0)
+    assert found(search_indexed(query, packed, index, max_evalue=10, anchors=anchors), 0)[0] == 300
