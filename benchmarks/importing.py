@@ -15,7 +15,7 @@ from pathlib import Path
 
 from xopen import xopen
 
-from benchmarks.measure import SITEPRED, print_table, run
+from benchmarks.measure import SITEPRED, installation, print_table, run
 
 _BIOPYTHON = """
 import gzip, sys, warnings
@@ -58,7 +58,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch) / ("entries.dat" if options.plain else "entries.dat.gz")
             size = write_entries(options.samples, count, path)
-            env = {"SITEPRED_DATA_DIR": Path(scratch) / "data", "DATABASE_URL": "", "CELERY_BROKER_URL": ""}
+            env = installation(Path(scratch) / "data")
             peer = run([sys.executable, "-c", _BIOPYTHON, path])
             first, again = (run([SITEPRED, "import", path], env) for _ in range(2))
             ratio = peer.seconds / first.seconds
@@ -78,7 +78,7 @@ def main() -> None:
 
     if options.reference:
         with tempfile.TemporaryDirectory() as scratch:
-            env = {"SITEPRED_DATA_DIR": Path(scratch), "DATABASE_URL": "", "CELERY_BROKER_URL": ""}
+            env = installation(scratch)
             print_table(
                 ["Reference import (s)", "Peak MB"], [run([SITEPRED, "import", *options.reference], env)]
             )

@@ -16,12 +16,20 @@ class Measured(NamedTuple):
     peak_mb: float  # of the largest single process
 
 
+def installation(folder: Path | str) -> dict[str, object]:
+    """The variables of a private installation, on SQLite and local workers whatever is configured."""
+    return {"SITEPRED_DATA_DIR": folder, "DATABASE_URL": "", "CELERY_BROKER_URL": ""}
+
+
+def environment(added: Mapping[str, object]) -> dict[str, str]:
+    return os.environ | {name: str(value) for name, value in added.items()}
+
+
 def run(command: Sequence[object], env: Mapping[str, object] | None = None) -> Measured:
     """Time a whole process, discarding its standard output. `env` adds to the environment."""
     arguments = [str(argument) for argument in command]
-    environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
     start = time.perf_counter()
-    with subprocess.Popen(arguments, env=environment, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(arguments, env=environment(env or {}), stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), arguments)

@@ -1,7 +1,7 @@
 """From scored candidates to what each method says about each protein."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +51,11 @@ class Reporter:
         rows = np.flatnonzero((scores >= self._least) & (places.allowed > 0))
         second = rows[(places.second_target[rows] != NONE) & (places.key[rows] == _BINDING)]
         targets = np.concatenate([places.target[rows], places.second_target[second]])
-        return self._annotate(np.concatenate([rows, second]), targets, scores[np.concatenate([rows, second])])
+        rows = np.concatenate([rows, second])
+        proposed = (places.allowed > 0) & (self._candidates.column("share") >= 0.5)
+        return self._annotate(
+            rows, targets, scores[rows], self._expecting() | set(places.query[proposed].tolist())
+        )
 
     def rules(self) -> list[Annotation]:
         """A residue can bind several ligands, but has one role."""
@@ -62,7 +66,15 @@ class Reporter:
             if each.expectation.score >= self._least[row]
         ]
         rows, targets, scores = np.array(found).reshape(-1, 3).T
-        return self._annotate(rows.astype(int), targets.astype(int), scores)
+        return self._annotate(rows.astype(int), targets.astype(int), scores, self._expecting())
+
+    def _expecting(self) -> set[int]:
+        """The queries of which some tree says yes."""
+        return {
+            query
+            for query, verdict in enumerate(self._candidates.verdicts)
+            if any(each.score >= self._thresholds[each.target.key] for each in verdict.expected)
+        }
 
     def best_hit(self) -> list[Annotation]:
         """The baseline: the sites of the best homolog, copied if the residue is the same or the site is BINDING."""
@@ -75,18 +87,19 @@ class Reporter:
             rows, self._templates.sites.target[places.best_hit_unit[rows]], np.ones(len(rows))
         )
 
-    def _annotate(self, rows: Ints, targets: Ints, scores: Floats) -> list[Annotation]:
+    def _annotate(
+        self, rows: Ints, targets: Ints, scores: Floats, hopeful: Container[int] = ()
+    ) -> list[Annotation]:
+        """The `hopeful` queries should have a site: if they get none, it is for want of a good alignment."""
         places = self._candidates.places
         order = np.lexsort((places.first[rows], targets, places.query[rows]))
         sites: defaultdict[int, list[Site]] = defaultdict(list)
         for run in self._join(self._calls(rows[order], targets[order], scores[order])):
             sites[run[0].query].append(self._site(run))
         lost = find_lost_sites(self._candidates, self._templates)
-        proposed = set(
-            places.query[(places.allowed > 0) & (self._candidates.column("share") >= 0.5)].tolist()
-        )
+
         return [
-            self._annotation(query, sites.get(query, []), lost.get(query, []), query in proposed)
+            self._annotation(query, sites.get(query, []), lost.get(query, []), query in hopeful)
             for query in range(len(self._candidates.proteins))
         ]
 
@@ -162,7 +175,7 @@ class Reporter:
             lead.rule, lead.template, language_model_only=not (lead.rule or lead.template),
         )  # fmt: skip
 
-    def _annotation(self, query: int, sites: list[Site], lost: list[LostSite], proposed: bool) -> Annotation:
+    def _annotation(self, query: int, sites: list[Site], lost: list[LostSite], hopeful: bool) -> Annotation:
         candidates, homologs = self._candidates, self._candidates.homologs[query]
         protein, verdict = candidates.proteins[query], candidates.verdicts[query]
         if not protein.usable:
@@ -181,7 +194,7 @@ class Reporter:
         elif not homologs and not verdict.families:
             status = Status.NO_HOMOLOG
         else:
-            status = Status.WEAK_ALIGNMENT if proposed or verdict.expected else Status.TREE_SAID_NO
+            status = Status.WEAK_ALIGNMENT if hopeful else Status.TREE_SAID_NO
         sites.sort(key=lambda site: (site.start, site.end, site.feature, site.ligand))
         return Annotation(
             protein.accession, status, tuple(sites), tuple(lost), verdict.families, candidates.is_inferred(query),
