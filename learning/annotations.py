@@ -67,7 +67,7 @@ class LostSite(Struct, frozen=True, gc=False):
     description: str
     position: int | None  # None if the site lies outside the sequence, as in a fragment
     expected: str  # one-letter codes
-    found: str
+    found: str  # "-" if it is deleted, and empty if it lies outside
     template: str
     message: str  # "nucleophile Ser expected, Ala found: possibly inactive"
 

@@ -14,7 +14,7 @@ from learning.records import Records
 from learning.sites.calibration import calibrate, rehearse
 from learning.sites.folds import INNER_FOLDS, Folds
 from learning.sites.rulebook import RuleBook, write_rulebook
-from learning.sites.settings import FORMAT, Description, Settings
+from learning.sites.settings import FORMAT, LANGUAGE_THRESHOLD, Description, Settings
 from learning.sites.templates import Templates, write_templates
 
 
@@ -69,6 +69,7 @@ def write_model(
         SecondOpinion.fit(rehearsals, calibrator, templates, embedder, settings.seed, progress).save(
             folder / "language"
         )
+        thresholds |= dict.fromkeys({"ACT_SITE"} & thresholds.keys(), LANGUAGE_THRESHOLD)
     simulated = training.snapshot[training.numbers.item(0)].simulated
     description = Description(FORMAT, settings, len(training.numbers), simulated, thresholds)
     (folder / "description.json").write_bytes(msgspec.json.encode(description))

@@ -8,10 +8,10 @@ import numpy as np
 
 from fsm.compiled import Floats, Ints
 from learning.annotations import Annotation, LostSite, RuleEvidence, Site, Status, TemplateEvidence
-from learning.proteins import FEATURE_KEYS, Target
+from learning.proteins import FEATURE_KEYS
 from learning.sites.candidates import SIGNIFICANT, Candidates
 from learning.sites.excerpts import excerpt
-from learning.sites.findings import find_lost_sites
+from learning.sites.findings import find_lost_sites, is_refuted
 from learning.sites.templates import Templates
 from learning.sites.votes import NONE
 
@@ -181,12 +181,7 @@ class Reporter:
         if not protein.usable:
             return Annotation(protein.accession, Status.UNUSABLE, note=protein.note)
         sure = [site for site in sites if site.score >= self._thresholds[site.feature]]
-        roles = {site.target for site in sure if not site.language_model_only}
-        lost = [
-            each
-            for each in lost
-            if not each.description or Target(each.feature, each.description) not in roles
-        ]
+        lost = [each for each in lost if not is_refuted(each, sure)]
         if sure:
             status = Status.PREDICTED
         elif any(each.position for each in lost):

@@ -11,6 +11,7 @@ Method = Literal["combined", "rules"]
 FORMAT = 1  # of a model's folder
 
 RULES_THRESHOLD = 0.70  # the paper's; `combined` chooses one per feature in training
+LANGUAGE_THRESHOLD = 0.5  # of ACT_SITE with a language model, which is asked for to miss fewer
 LOWEST_TREE_SCORE = 0.40  # the paper's curves start here, and weaker rules are not kept
 LOWEST_SCORE = 0.05  # of the candidates that `combined` reports at all
 

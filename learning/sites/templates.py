@@ -54,6 +54,7 @@ class Templates:
         self.index = load_arrays(SeedIndex, folder / "index")
         self.anchors = load_arrays(Anchors, folder / "anchors")
         self.sites = load_arrays(SiteTable, folder / "sites")
+        self.active_units = np.flatnonzero(self.sites.key == FEATURE_KEYS.index("ACT_SITE"))
         named = msgspec.json.decode((folder / "targets.json").read_bytes(), type=list[tuple[Target, str]])
         self.targets = [target for target, _ in named]
         self.ligand_ids = [ligand_id for _, ligand_id in named]

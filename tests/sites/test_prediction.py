@@ -167,3 +167,19 @@ def test_a_model_of_a_newer_format_is_refused(model, tmp_path):
     (folder / "description.json").write_text(json.dumps({"format": 999}))
     with pytest.raises(Refusal, match="needs a newer sitepred"):
         SiteModel(folder)
+
+
+def test_a_dead_second_domain_is_a_finding(model):
+    (lost,) = predict(model, near_copy(2) + put(near_copy(2, 1), NUCLEOPHILE, "A")).lost
+    assert (lost.position, lost.found) == (200 + NUCLEOPHILE, "A")
+
+
+def test_a_deleted_catalytic_residue_is_a_finding(model):
+    sequence = relative(3, 0)
+    (lost,) = predict(model, sequence[: ACCEPTOR - 5] + sequence[ACCEPTOR + 4 :]).lost
+    assert lost.message == "proton acceptor His expected, a gap found: possibly inactive"
+
+
+def test_a_replaced_residue_at_the_very_start_is_a_finding(model):
+    (lost,) = predict(model, "P" + relative(3, 0)[NUCLEOPHILE:]).lost
+    assert (lost.position, lost.expected) == (1, "S")
