@@ -8,6 +8,7 @@ from msgspec import Struct
 
 FEATURE_KEYS = ("ACT_SITE", "BINDING", "SITE", "DISULFID", "MOD_RES", "MOTIF", "REGION")
 EXPERIMENTAL = "ECO:0000269"
+AUTOMATIC = "ECO:0000256"  # a prediction that no curator has checked
 SIMULATED_PREFIX = "SIM_"  # no UniProtKB or InterPro accession holds an underscore
 
 _UNCHARACTERIZED = re.compile(r"\b(hypothetical|uncharacteri[sz]ed)\b", re.IGNORECASE)
@@ -26,7 +27,7 @@ class Target(Struct, frozen=True, order=True, gc=False):
 
 
 class Feature(Struct, frozen=True, omit_defaults=True, gc=False):
-    """A feature in today's UniProtKB terms. Positions are 1-based and inclusive; a DISULFID's are its pair."""
+    """A feature in today's UniProtKB terms. Positions are 1-based and inclusive, or a DISULFID's pair."""
 
     key: str
     start: int
@@ -44,6 +45,10 @@ class Feature(Struct, frozen=True, omit_defaults=True, gc=False):
         return any(code.startswith(EXPERIMENTAL) for code in self.evidence)
 
     @property
+    def automatic(self) -> bool:
+        return bool(self.evidence) and all(code.startswith(AUTOMATIC) for code in self.evidence)
+
+    @property
     def target(self) -> Target | None:
         """None for a feature that is neither learned nor scored."""
         # What follows a semicolon names this protein's enzyme, partner or activity, and does not carry over.
@@ -55,7 +60,7 @@ class Feature(Struct, frozen=True, omit_defaults=True, gc=False):
             return Target(self.key, ligand=self.ligand)
         if self.key == "DISULFID":
             return Target(self.key, "Interchain" if self.start == self.end else "")
-        return Target(self.key, label)
+        return Target(self.key, "" if label.isdigit() else label)  # a bare number only counts copies
 
 
 class Location(Struct, frozen=True, gc=False):
@@ -102,11 +107,13 @@ class Protein(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.usable and not self.fragment and not _UNCHARACTERIZED.search(self.name)
 
     def sites(self) -> list[tuple[Target, Feature]]:
-        """The features that can be learned, each with its target."""
+        """The features that can be learned, each with its target; not predictions in a reviewed entry."""
         return [
             (target, feature)
             for feature in self.features
-            if (target := feature.target) and 0 < feature.start <= feature.end <= len(self.sequence)
+            if (target := feature.target)
+            and 0 < feature.start <= feature.end <= len(self.sequence)
+            and not (self.reviewed and feature.automatic)
         ]
 
 

@@ -10,7 +10,7 @@ from annotation.browsing.search import Family, named_families
 from annotation.catalog.entries import load_protein
 from annotation.curation import accepted
 from annotation.curation.claims import with_reviews
-from annotation.formats.ftlines import AUTOMATIC, CURATOR_CHECKED, ft_lines
+from annotation.formats.ftlines import CURATOR_CHECKED, ft_lines
 from annotation.models.predictions import Prediction
 from annotation.models.proteins import Entry
 from annotation.models.reviews import LOCATION, Review, Verdict
@@ -21,7 +21,7 @@ from annotation.results.submissions import Result
 from learning.annotations import Annotation, Site, Status
 from learning.evaluation.agreement import Agreement, mark_sites
 from learning.localization.results import Localization
-from learning.proteins import FEATURE_KEYS, Feature, Protein
+from learning.proteins import AUTOMATIC, FEATURE_KEYS, Feature, Protein
 
 SILENCE = {
     Status.NO_HOMOLOG: "No curated protein is similar enough to learn from, and no family's rules apply.",

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 from annotation.formats.features import write_location
 from learning.annotations import Site
-from learning.proteins import Feature
+from learning.proteins import AUTOMATIC, Feature
 
-# UniProt's own parser refuses a source that it does not know after the code, so the codes stand alone.
-AUTOMATIC = "ECO:0000256"
+# UniProt's own parser refuses a source that it does not know after the code, so our codes stand alone.
 CURATOR_CHECKED = "ECO:0000255"
 
 LANGUAGE_MODEL_ONLY = "language model only"

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from annotation.formats.ftlines import AUTOMATIC
 from learning.annotations import Annotation, Site
-from learning.proteins import Protein
+from learning.proteins import AUTOMATIC, Protein
 
 # The ontology's disulfide_bond is obsolete. A bond is two modified residues that share an ID.
 _TYPES = {

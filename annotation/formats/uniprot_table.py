@@ -15,7 +15,7 @@ from annotation.formats.sequences import clean_sequence
 from annotation.formats.sources import Problem, Source
 from annotation.formats.tables import Table, whole_number
 from annotation.formats.taxa import parse_lineage
-from learning.proteins import FEATURE_KEYS, Feature, Protein
+from learning.proteins import AUTOMATIC, FEATURE_KEYS, Feature, Protein
 
 # Each field, with the labels and field names that head its column.
 _FIELDS = {
@@ -53,7 +53,7 @@ _FEATURE_PART = re.compile(rf'[\s;]*(?:({_KEYS}) +([^;\s]+)|/(\w+)="(.*?)"(?=\s*
 _OLD_FEATURE = re.compile(rf"(?:^|; +)({_KEYS}) ([<>?\d]+) ([<>?\d]+) ?")
 # Further names follow in brackets, but "(NADP(+))" and "(decarboxylating)" belong to an enzyme's name.
 _OTHER_NAMES = re.compile(r" \((?!NAD|[AG][DT]P[)-]|[a-z-]+\))| \[(?:Cleaved into|Includes):")
-_AUTOMATIC = ("ECO:0000256", "ECO:0000259", "ECO:0000313", "ECO:0008006")
+_AUTOMATIC = (AUTOMATIC, "ECO:0000259", "ECO:0000313", "ECO:0008006")
 _DATE_FORMS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _STATUSES = {
     **dict.fromkeys(("reviewed", "swissprot", "true", "yes", "1"), True),

@@ -9,13 +9,13 @@ import msgspec
 from msgspec.structs import asdict
 
 from annotation.formats.entries import Record
-from annotation.formats.ftlines import AUTOMATIC, LANGUAGE_MODEL_ONLY
+from annotation.formats.ftlines import LANGUAGE_MODEL_ONLY
 from annotation.formats.gff3 import gff3_header, gff3_lines
 from annotation.formats.queries import Skipped
 from annotation.formats.spreadsheet import tsv_cell, tsv_line
 from learning.annotations import Annotation, Site
 from learning.errors import Refusal
-from learning.proteins import Protein
+from learning.proteins import AUTOMATIC, Protein
 
 FORMATS = ("tsv", "gff3", "json", "uniprot")
 SITE_COLUMNS = (
