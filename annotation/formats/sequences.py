@@ -37,10 +37,14 @@ def clean_sequence(typed: str) -> tuple[str, str, bool]:
 
 
 def _is_nucleotides(sequence: str) -> bool:
-    """Nearly all bases, the rest being ambiguity codes: no letter that only proteins have."""
+    """Nearly all bases, the rest being ambiguity codes: no letter that only proteins have.
+
+    A repeat of two letters is a protein, such as the Ala-Ala-Thr of antifreeze glycoproteins.
+    """
     others = sequence.encode().translate(None, _BASES)
     return (
         len(sequence) >= _SHORTEST_NUCLEOTIDES
         and len(others) <= len(sequence) // 10
         and not others.translate(None, b"RYKMSWBDHVX")
+        and len(set(sequence)) > 2
     )

@@ -45,7 +45,7 @@ def test_an_inner_stop_is_an_x_with_a_note():
     assert "position 4" in protein.note
 
 
-@pytest.mark.parametrize("sequence", ["MUOXBZJ", SEQUENCE * 1200, "GATTACA"])
+@pytest.mark.parametrize("sequence", ["MUOXBZJ", SEQUENCE * 1200, "GATTACA", "AAT" * 9])
 def test_rare_letters_titin_and_short_peptides_are_usable(sequence):
     protein = only(f">q\n{sequence}\n")
     assert (protein.sequence, protein.usable, protein.note) == (sequence, True, "")
