@@ -68,7 +68,7 @@ _SIGNS: tuple[tuple[str, Kind | str], ...] = (
     (r"\Aversion https://git-lfs", "is a Git LFS pointer, not the file that it stands for"),
     (r"(?m)^ID +\S+;.* BP\.|\ALOCUS ", "is an EMBL or GenBank file: give the proteins as FASTA"),
     (r"\A@.*\n[A-Za-z]+\n\+", "is FASTQ, which holds nucleotides"),
-    (r"(?m)^!gaf-version|^([^\t\n]*\t){4}GO:\d{7}\t", Kind.GAF),
+    (r"(?m)^!gaf-version|^([^\t\n]*\t){4}GO:\d{7}\t.*\ttaxon:", Kind.GAF),
     (r"(?m)^format-version:|^\[Term\]", Kind.OBO),
     (r"(?m)^InterPro:IPR\d+ .*> GO:", Kind.INTERPRO2GO),
     (r"\AIPR\d+::", Kind.HIERARCHY),

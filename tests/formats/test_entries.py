@@ -238,3 +238,14 @@ def test_chunks_parse_in_another_process_to_the_same_records(monkeypatch):
     assert [(record.protein, record.line) for record in parsed] == [
         (EXPECTED, 1 + number * FLAT.count("\n")) for number in range(400)
     ]
+
+
+def test_a_copy_number_is_no_role():
+    ((target, _),) = only(f'Entry\tSequence\tActive site\nq\t{SEQUENCE}\tACT_SITE 5; /note="2"\n').sites()
+    assert str(target) == "ACT_SITE"
+
+
+def test_an_export_with_one_go_id_in_its_fifth_column_is_no_gaf():
+    header = "Entry\tEntry Name\tReviewed\tLength\tGene Ontology IDs\tSequence\n"
+    protein = only(f"{header}X0TEST\tTEST_EXAMP\treviewed\t{len(SEQUENCE)}\tGO:0005737\t{SEQUENCE}\n")
+    assert protein.go_terms == ("GO:0005737",)
