@@ -18,6 +18,7 @@ from annotation.formats.entries import Record
 from annotation.formats.go import read_gaf, read_obo
 from annotation.formats.interpro import read_entry_list, read_hierarchy, read_interpro2go
 from annotation.formats.kinds import INTERPROSCAN_KINDS, UNIPROT_KINDS, Kind
+from annotation.formats.limits import LARGEST_NUMBER
 from annotation.formats.proteins import read_records
 from annotation.formats.sources import Problem, Source
 from annotation.formats.subcell import read_subcell
@@ -31,7 +32,6 @@ CHUNKS_IN_A_PIECE = 8  # about 16 MB of text, or a second of parsing
 _LONGEST_NAME = 64  # of an accession, an entry name or a GO id; see the tables
 _LONGEST_FAMILY = 32
 _LONGEST_TAXON = 500
-_LARGEST_NUMBER = 2**31 - 1
 
 
 def checker_of(source: Source) -> Callable[[Source, Checked], None]:
@@ -85,7 +85,7 @@ def _why_unstorable(protein: Protein) -> str:
         return f"an accession or the entry name is over {_LONGEST_NAME} characters"
     if max(map(len, protein.interpro or [""])) > _LONGEST_FAMILY:
         return f"an InterPro accession is over {_LONGEST_FAMILY} characters"
-    if any(max(abs(feature.start), abs(feature.end)) > _LARGEST_NUMBER for feature in protein.features):
+    if any(max(abs(feature.start), abs(feature.end)) > LARGEST_NUMBER for feature in protein.features):
         return "a feature's position is far outside the sequence"
     return ""
 
@@ -208,7 +208,7 @@ def _check_subcell(source: Source, checked: Checked) -> None:
 
 def _check_taxdump(source: Source, checked: Checked) -> None:
     for nodes in chunks(read_taxdump(source), 10_000):
-        if any(max(abs(node.id), abs(node.parent)) > _LARGEST_NUMBER for node in nodes):
+        if any(max(abs(node.id), abs(node.parent)) > LARGEST_NUMBER for node in nodes):
             raise source.refusal("has a number that is too large for a taxon id")
         checked.findings.records += len(nodes)
         names = [

@@ -48,7 +48,10 @@ class CrossReferences(Struct, frozen=True, gc=False):
 
 
 def sort_references(references: Iterable[tuple[str, str, str]], known: bool) -> CrossReferences:
-    """From (database, id, name). An entry without any cross-reference says nothing about its families."""
+    """From (database, id, name). An entry without any cross-reference says nothing about its families.
+
+    An InterPro entry is reached through a signature, so a record with the one and not the other is partial.
+    """
     names, signatures, go_terms = {}, set(), set()
     for database, accession, name in references:
         if database == "GO":
@@ -59,7 +62,7 @@ def sort_references(references: Iterable[tuple[str, str, str]], known: bool) -> 
             signatures.add(signature)
     return CrossReferences(
         interpro=tuple(sorted(names)) if known else None,
-        signatures=tuple(sorted(signatures)) if known else None,
+        signatures=tuple(sorted(signatures)) if known and (signatures or not names) else None,
         go_terms=tuple(sorted(go_terms)),
         interpro_names={accession: name for accession, name in names.items() if name not in ("", "-")},
     )
@@ -87,7 +90,7 @@ def check_entry(accession: str, sequence: str, length: int | None) -> None:
 
 
 def taxon_id(written: object) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", str(written)):
+    if not re.fullmatch(r"[0-9]{1,10}", str(written)) or int(str(written)) > limits.LARGEST_NUMBER:
         raise ValueError(f"{str(written)[:40]!r} is not an NCBI taxon id")
     return int(str(written))
 

@@ -3,6 +3,7 @@
 RECORD_SIZE = 64_000_000  # characters of one entry, line or cell; titin's entry has a few million
 SEQUENCE_LENGTH = 100_000  # the longest known protein has 45,000 residues
 IDENTIFIER_LENGTH = 1_000
+LARGEST_NUMBER = 2**31 - 1  # of a taxon id, as the tables hold it
 NESTING = 64  # levels of XML or JSON; UniProt and InterProScan use about ten
 RECORD_NODES = 2_000_000  # XML elements or JSON values of one entry, which take more memory than their text
 

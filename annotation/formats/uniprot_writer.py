@@ -10,10 +10,16 @@ from annotation.formats.entries import Record
 from annotation.formats.flatfile import MONTHS
 from annotation.formats.ftlines import feature_lines, ft_lines, wrap
 from learning.annotations import Annotation, Site
-from learning.proteins import FEATURE_KEYS, Feature, Protein
+from learning.proteins import EXPERIMENTAL, FEATURE_KEYS, Feature, Protein
 
 _WATER = 18.0153
 _UNKNOWN_WEIGHT = 128.0  # of an average amino acid, for X and the ambiguous codes
+# The first of these that a signature's accession holds tells its database.
+_DATABASES = {
+    ":FF:": "FunFam", "G3DSA:": "Gene3D", "PTHR": "PANTHER", "PIRSF": "PIRSF", "SSF": "SUPFAM",
+    "SFLD": "SFLD", "TIGR": "NCBIfam", "NF": "NCBIfam", "MF_": "HAMAP", "PF": "Pfam", "PS": "PROSITE",
+    "PR": "PRINTS", "PD": "ProDom", "SM": "SMART", "cd": "CDD", "sd": "CDD",
+}  # fmt: skip
 _AFTER_COMMENTS = re.compile(r"^(?:CC   -----|(?:DR|PE|KW|FT|SQ)   )", re.MULTILINE)
 
 
@@ -27,10 +33,10 @@ def annotated_entry(
     if original and not sites:
         return text
     added = f"{len(sites)} feature{'s' * (len(sites) != 1)}"
-    caution = wrap("CC       ", f"CAUTION: sitepred model {model} added {added} with evidence {evidence}.")
+    caution = _comment(f"CAUTION: sitepred model {model} added {added} with evidence {evidence}.")
     head, mark, rest = text.partition("\nSQ   ")
     text = f"{head}\n{ft_lines(sites, evidence)}{mark[1:]}{rest}"
-    return _AFTER_COMMENTS.sub(lambda match: "CC   -!- " + caution[9:] + match[0], text, count=1)
+    return _AFTER_COMMENTS.sub(lambda match: caution + match[0], text, count=1)
 
 
 def _repeats(site: Site, feature: Feature) -> bool:
@@ -66,13 +72,29 @@ def _minimal_entry(protein: Protein) -> Iterator[str]:
         yield from _lineage_lines(protein.lineage)
     if protein.taxon_id:
         yield f"OX   NCBI_TaxID={protein.taxon_id};\n"
-    yield from (f"DR   InterPro; {entry}; -.\n" for entry in protein.interpro or ())
+    if protein.locations:
+        places = (each.name + f" {{{EXPERIMENTAL}}}" * each.experimental for each in protein.locations)
+        yield _comment(f"SUBCELLULAR LOCATION: {'. '.join(places)}.")
+    if protein.interpro is not None:  # any DR line would say that the families are known
+        yield from _reference_lines(protein)
     yield from map(feature_lines, protein.features)
     weight = sum(protein_weights.get(residue, _UNKNOWN_WEIGHT) - _WATER for residue in sequence) + _WATER
     yield f"SQ   SEQUENCE   {len(sequence)} AA;  {weight:.0f} MW;  {crc64(sequence)[4:]} CRC64;\n"
     for start in range(0, len(sequence), 60):
         yield "     " + " ".join(re.findall(".{1,10}", sequence[start : start + 60])) + "\n"
     yield "//\n"
+
+
+def _comment(text: str) -> str:
+    return wrap("CC       ", text).replace("CC       ", "CC   -!- ", 1)
+
+
+def _reference_lines(protein: Protein) -> Iterator[str]:
+    yield from (f"DR   GO; {term}; -; -.\n" for term in protein.go_terms)
+    yield from (f"DR   InterPro; {entry}; -.\n" for entry in protein.interpro or ())
+    for signature in protein.signatures or ():
+        if database := next((name for sign, name in _DATABASES.items() if sign in signature), None):
+            yield f"DR   {database}; {signature.removeprefix('G3DSA:')}; -.\n"
 
 
 def _lineage_lines(lineage: tuple[str, ...]) -> Iterator[str]:

@@ -19,6 +19,7 @@ from annotation.formats.writers import FORMATS, with_status, write_results
 from learning.annotations import Annotation, LostSite, RuleEvidence, Site, Status, TemplateEvidence
 from learning.errors import Refusal
 from learning.proteins import FEATURE_KEYS, Protein
+from learning.simulation import simulate
 from tests.formats.made_up import FASTA, FLAT, FLAT_2012, SEQUENCE, XML, only, upload
 
 RULE = RuleEvidence("r1", "IPR900001", "has PF90001", 40, 1, 0.87)
@@ -139,10 +140,28 @@ def test_an_entry_keeps_its_lines_and_gets_no_feature_twice(entry):
     assert not queries.texts
 
 
-def test_an_entry_of_another_format_keeps_its_curated_features():
+def test_an_entry_of_another_format_reads_back_whole():
     protein = only(XML)
     again = only(written("uniprot", (protein, Annotation("X0TEST", Status.PREDICTED, (ACTIVE,)))))
-    assert again == replace(protein, signatures=(), go_terms=(), locations=())
+    assert again == protein
+
+
+def test_a_prediction_in_a_reviewed_entry_is_read_back_but_not_learned():
+    protein = only(XML)
+    again = only(
+        written(
+            "uniprot", (protein, Annotation("X0TEST", Status.PREDICTED, (replace(ACTIVE, start=6, end=6),)))
+        )
+    )
+    assert len(again.features) == len(protein.features) + 1
+    assert again.sites() == protein.sites()
+    assert len(replace(again, reviewed=False).sites()) == len(protein.sites()) + 1
+
+
+def test_a_simulated_protein_reads_back_with_its_signatures_unknown():
+    protein = next(iter(simulate(families=1, seed=1)))
+    again = only(written("uniprot", (protein, Annotation(protein.accession, Status.PREDICTED))))
+    assert (again.taxon_id, again.interpro, again.signatures) == (protein.taxon_id, protein.interpro, None)
 
 
 def test_ft_lines_are_in_todays_format_with_the_chosen_evidence():
