@@ -13,6 +13,8 @@ from annotation.models.catalog import ReferencePart, Taxon, TaxonName
 from annotation.models.proteins import Entry, InterProEntry
 from learning.proteins import Protein
 
+ROWS_IN_A_TRANSACTION = 10_000  # entries or families: other writers wait for as long as these take
+
 Write = Callable[[], Counter[str]]
 """What is left to do inside the transaction. It counts its changes."""
 
@@ -94,3 +96,21 @@ class Meanings(Struct, tag=True):
 
 
 Batch = Entries | Withdrawals | Families | Taxa | Meanings
+
+
+def absorb(batch: Batch, following: Batch) -> bool:
+    """Add the following batch to this one, if one transaction can write both.
+
+    Accessions come in no order, so a transaction rewrites much of each index, however few rows it has.
+    """
+    if isinstance(batch, Entries) and isinstance(following, Entries):
+        size = len(batch.proteins) + len(following.proteins)
+        if fits := size <= ROWS_IN_A_TRANSACTION and batch.lacking == following.lacking:
+            batch.proteins += following.proteins
+        return fits
+    if isinstance(batch, Families) and isinstance(following, Families):
+        if fits := len(batch.fields.keys() | following.fields.keys()) <= ROWS_IN_A_TRANSACTION:
+            for accession, fields in following.fields.items():
+                batch.fields.setdefault(accession, {}).update(fields)
+        return fits
+    return False

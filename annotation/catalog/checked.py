@@ -54,7 +54,7 @@ class Checked:
             self.findings.problems.append(str(problem))
 
     def add(self, batch: Batch) -> None:
-        self.new_batch("json").write_bytes(msgspec.json.encode(batch))
+        self.new_batch(type(batch).__name__).write_bytes(msgspec.json.encode(batch))
 
     def new_batch(self, suffix: str) -> Path:
         return self._new(self.findings.batches, suffix)

@@ -12,7 +12,7 @@ from annotation.catalog.updates import Update
 from annotation.models.proteins import Entry
 from learning.proteins import Protein
 
-BATCH = 2500  # entries in one transaction or query
+BATCH = 2500  # entries in one batch or query
 
 
 def load_proteins(entries: QuerySet[Entry]) -> Iterator[Protein]:

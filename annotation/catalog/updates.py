@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -38,6 +39,7 @@ class Update:
             earlier = latest.get(protein.accession)
             latest[protein.accession] = merge(earlier, protein, lacking) if earlier else protein
         changed = [protein for accession, protein in latest.items() if protein != stored.get(accession)]
+        changed.sort(key=attrgetter("accession"))  # so that each page of an index is visited once
         outdated = [stored[protein.accession] for protein in changed if protein.accession in stored]
 
         self._release = release

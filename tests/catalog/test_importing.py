@@ -10,7 +10,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from annotation.catalog import checking
+from annotation.catalog import batches, checking
 from annotation.catalog.counts import counts
 from annotation.catalog.entries import load_proteins
 from annotation.catalog.journal import turn
@@ -211,11 +211,27 @@ def half_written(small_pieces, monkeypatch):
         return write(update)
 
     with monkeypatch.context() as patch:
+        patch.setattr(batches, "ROWS_IN_A_TRANSACTION", 4)
         patch.setattr(Update, "write", fail_after_one_batch)
         run = imported(flat(*range(1, 11)))
     assert run.state == "failed"
     assert 0 < counts().entries < 10
     return run
+
+
+def test_the_pieces_of_a_file_share_their_transactions(small_pieces, monkeypatch):
+    sizes, write = [], Update.write
+
+    def counted(update):
+        sizes.append((changes := write(update))["added"])
+        return changes
+
+    monkeypatch.setattr(Update, "write", counted)
+    monkeypatch.setattr(batches, "ROWS_IN_A_TRANSACTION", 20)
+    run = imported(flat(*range(1, 31)))
+    assert run.steps.filter(stage="parsing").count() > 10
+    assert (len(sizes), sum(sizes)) == (2, 30)
+    assert InterProEntry.objects.get().short_name == "Test_lip"
 
 
 def test_an_interrupted_import_resumes_and_counts_each_entry_once(half_written):
