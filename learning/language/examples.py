@@ -54,7 +54,9 @@ class TrainingSet:
 
         sizes = Counter(member.group for member in members)
         weights = np.array([sizes[member.group] for member in members], np.float32) ** -CLUSTER_DISCOUNT
-        self._weights = np.repeat(weights, np.diff(self._starts)) * self.allowed.any(axis=1)[self._codes]
+        self._weights = np.repeat(weights, np.diff(self._starts)) * np.isin(
+            self._codes, self._codes[self._is_site]
+        )
 
     def sample_by_kind(self, size: int, random: np.random.Generator, progress: Progress) -> Sample:
         """The sites and about `size` others, preferring the kinds of residue that are often catalytic."""

@@ -95,7 +95,8 @@ class _Layers:
 
     def confusion(self, vectors: Floats) -> Floats:
         """The root of the probability, so that the merely doubtful residues are sampled too."""
-        return np.sqrt(expit(self._site_logits(vectors), dtype=np.float64))
+        probabilities: Floats = expit(self._site_logits(vectors), dtype=np.float64)
+        return np.sqrt(probabilities)
 
     def finish(self, sample: Sample) -> list[Floats]:
         """Batches were rich in sites, so shift the odds until the training set expects as many as it has."""

@@ -42,8 +42,7 @@ def fastest_precision(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         return torch.float16
     # Emulated bfloat16 is slower than float32.
-    capabilities = torch.cpu.get_capabilities()
-    return torch.bfloat16 if capabilities.get("avx512_bf16") or capabilities.get("bf16") else torch.float32
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 @contextmanager
