@@ -12,7 +12,7 @@ from rest_framework.utils.urls import replace_query_param
 from annotation.api.errors import Invalid
 from annotation.api.inputs import checked, given, read
 from annotation.browsing.paging import PAGE_SIZE, Page, paginate
-from annotation.curation.filters import after
+from annotation.curation.filters import page_after
 
 LONGEST_PAGE = 500
 
@@ -56,17 +56,12 @@ def by_number(request: Request, page: Page[Row]) -> Listing[Row]:
 def by_cursor(request: Request, rows: QuerySet[Any], convert: Callable[[Any], Row]) -> Listing[Row]:
     """The rows must be ordered, with their id to break ties."""
     cursor = read(request, CursorForm)
-    if last := cursor.cleaned_data["after"]:
-        following = after(rows, last)
-        # A row that was deleted has no place in the order, unless the order is that of the ids.
-        if following is rows and rows.query.order_by == ("-pk",):
-            following = rows.filter(pk__lt=last)
-        if following is rows:
-            raise Invalid({"after": ["That row is gone. Read the list again from its start."]})
-        rows = following
-    page = paginate(rows, 1, cursor.size)
-    following_page = address_with(request, "after", page.rows[-1].pk) if page.has_next else None
-    return Listing(list(map(convert, page.rows)), following_page)
+    last = cursor.cleaned_data["after"]
+    page = page_after(rows, last, cursor.size) if last else paginate(rows, 1, cursor.size)
+    if page is None:
+        raise Invalid({"after": ["That row is gone. Read the list again from its start."]})
+    following = address_with(request, "after", page.rows[-1].pk) if page.has_next else None
+    return Listing(list(map(convert, page.rows)), following)
 
 
 def filtered(request: Request, filter_set: Any, rows: QuerySet[Any]) -> QuerySet[Any]:

@@ -9,6 +9,7 @@ import django_filters
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.forms import IntegerField, TextInput
 
+from annotation.browsing.paging import PAGE_SIZE, Page, paginate
 from annotation.curation.queues import narrowed
 from annotation.models.predictions import LocationPrediction, Prediction
 from annotation.models.proteins import Entry
@@ -21,18 +22,27 @@ _FEW_ENTRIES = 1000
 Orders = dict[str, tuple[str, tuple[str, ...]]]  # the label and the columns of each choice of `sort`
 
 
-def after(rows: QuerySet[Any], pk: int) -> QuerySet[Any]:
-    """What follows a row in an ordered list. Unlike an offset, it skips nothing when rows leave the list."""
+def page_after(rows: QuerySet[Any], pk: int, size: int = PAGE_SIZE) -> Page[Any] | None:
+    """None if that row is gone. Unlike an offset, this skips nothing when rows leave the list."""
+    stretches = after(rows, pk)
+    found: list[Any] = []
+    for stretch in stretches:
+        found += stretch[: size + 1 - len(found)]
+    return paginate(found, 1, size) if stretches else None
+
+
+def after(rows: QuerySet[Any], pk: int) -> list[QuerySet[Any]]:
+    """What follows a row in an ordered list, as stretches that an index can seek, however many rows tie."""
     order = [(str(key).lstrip("-"), "lt" if str(key)[0] == "-" else "gt") for key in rows.query.order_by]
-    last = rows.model.objects.filter(pk=pk).values(*(field for field, _ in order)).first()
+    fields = [field for field, _ in order]
+    last = {"pk": pk} if fields == ["pk"] else rows.model.objects.filter(pk=pk).values(*fields).first()
     if last is None:
-        return rows
-    follows, ties = Q(), Q()
+        return []
+    stretches = []
     for field, beyond in order:
-        follows |= ties & Q((f"{field}__{beyond}", last[field]))
-        ties &= Q((field, last[field]))
-    field, beyond = order[0]
-    return rows.filter(follows, **{f"{field}__{beyond}e": last[field]})  # the range that an index can seek
+        stretches.append(rows.filter(Q((f"{field}__{beyond}", last[field]))))
+        rows = rows.filter(Q((field, last[field])))
+    return stretches[::-1]
 
 
 def _hint(text: str) -> TextInput:

@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from annotation.catalog.entries import store_proteins
 from annotation.curation import filters, queues
 from annotation.curation.decisions import decide
-from annotation.curation.filters import ReviewFilter, SiteFilter, after
+from annotation.curation.filters import ReviewFilter, SiteFilter, after, page_after
 from annotation.models.predictions import Prediction
 from annotation.models.reviews import Feedback, Review
 from annotation.views.staff.queues import QUEUES
@@ -45,12 +45,13 @@ def test_the_next_page_skips_nothing_after_rows_were_decided(desk, sort):
     everything = list(rows)
     for number, site in enumerate(everything, 1):
         decide(desk.ada, [(site, 0)], "accepted")
-        assert list(after(rows, site.pk)) == everything[number:]
+        assert page_after(rows, site.pk, 3).rows == everything[number : number + 3]
 
 
 @pytest.mark.parametrize("sort", SiteFilter.ORDERS)
 def test_a_queue_is_read_along_an_index_in_every_order(desk, sort):
-    plan = after(SiteFilter({"sort": sort}, queues.unreviewed_sites()).qs, desk.site().pk).explain()
+    stretches = after(SiteFilter({"sort": sort}, queues.unreviewed_sites()).qs, desk.site().pk)
+    plan = "\n".join(stretch.explain() for stretch in stretches)
     assert "SCAN" not in plan
     assert "TEMP B-TREE" not in plan
 

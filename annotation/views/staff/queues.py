@@ -87,8 +87,8 @@ def work(request: HttpRequest, queue: Queue) -> HttpResponse:
     if rule:  # of any run, since a family's page leads here
         queue = DISAGREEMENTS if rule.run.kind == rule.run.Kind.CROSSVALIDATE else UNREVIEWED
     chosen = queue.filter(query, queues.open_sites(rule.run) if rule else queue.rows())
-    rows = filters.after(chosen.qs, _identifier(query.get("after")))
-    page = paginate(rows if chosen.is_valid() else rows.none(), 1)
+    rows, last = chosen.qs if chosen.is_valid() else chosen.qs.none(), _identifier(query.get("after"))
+    page = (filters.page_after(rows, last) if last else None) or paginate(rows, 1)
     context = {
         "queue": queue,
         "kind": queue.kind,
