@@ -43,7 +43,9 @@ class BearerAuthentication(authentication.TokenAuthentication):
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
         if match := _TOKEN.fullmatch(key):
-            stored = Token.objects.select_related("user").filter(user=match[1], user__is_active=True).first()
+            stored = (
+                Token.objects.filter(user=int(match[1]), user__is_active=True).select_related("user").first()
+            )
             if stored and secrets.compare_digest(stored.key, _digest(key, stored.user)):
                 return stored.user, stored
         raise AuthenticationFailed("The token is not valid. Revoking it or changing the password ends it.")

@@ -53,7 +53,7 @@ def takes_several(field: forms.Field) -> bool:
 
 def given(request: Request) -> MultiValueDict[str, Any]:
     """The parameters as a browser would have sent them, files included, if the endpoint knows them all."""
-    fields = fields_of(request.parser_context["view"].endpoint.takes)  # type: ignore[index]
+    fields = fields_of(request.parser_context["view"].endpoint.takes)
     sent: Any = request.query_params
     if request.method not in ("GET", "HEAD"):
         if sent:
@@ -99,7 +99,7 @@ def _values(field: forms.Field, value: object) -> list[Any]:
     return [_value(field, each) for each in values]
 
 
-def _value(field: forms.Field, value: object) -> UploadedFile | str:
+def _value(field: forms.Field, value: object) -> object:
     if isinstance(field, forms.FileField):
         if not isinstance(value, UploadedFile):
             raise Refusal("Send it as a file of a multipart/form-data body.")

@@ -53,7 +53,7 @@ class EndpointSchema(openapi.AutoSchema):
     def get_summary(self) -> str:
         return str(inspect.getdoc(self.endpoint.handler)).partition("\n")[0].partition(". ")[0].rstrip(".")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         rest = str(inspect.getdoc(self.endpoint.handler)).removeprefix(f"{self.get_summary()}.")
         return _unwrapped(f"{rest.strip()}\n\n{_FOR_ROLE[self.endpoint.role]}")
 
@@ -87,7 +87,7 @@ class EndpointSchema(openapi.AutoSchema):
             media["application/json"]["example"] = self.endpoint.example or {}
         return {"required": required, "content": media} if media else None
 
-    def get_response_serializers(self) -> dict[Any, OpenApiResponse]:
+    def get_response_serializers(self) -> Any:
         returned, (references, _) = _returned(self.endpoint), _schemas()
         media_type = "application/json" if returned in references else "*/*"
         schema = None if returned is type(None) else references.get(returned, _BINARY)

@@ -29,7 +29,8 @@ def test_the_schema_is_valid_and_made_without_warnings(tmp_path):
 def schema(visitor):
     """Requests go straight to the application, inside the test's transaction."""
     loaded = schemathesis.openapi.from_dict(visitor.get("schema/"))
-    loaded.app = get_wsgi_application()
+    application = get_wsgi_application()
+    loaded.app = lambda environ, respond: application(environ | {"REMOTE_ADDR": "127.0.0.1"}, respond)
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)
     yield loaded
