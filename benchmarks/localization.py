@@ -36,8 +36,8 @@ _TESTS = {
 
 
 def evaluate(labels: Path, options: str, test: Path | None = None) -> Report:
-    command = [SITEPRED, "localize", "evaluate", labels, "--json", *options.split()]
-    done = subprocess.run([*command, *(["--test", test] if test else [])], check=True, stdout=subprocess.PIPE)
+    command = [SITEPRED, "localize", "evaluate", labels, *(["--test", test] if test else []), "--json"]
+    done = subprocess.run([*map(str, command), *options.split()], check=True, stdout=subprocess.PIPE)
     return msgspec.json.decode(done.stdout, type=Report)
 
 

@@ -1,5 +1,6 @@
 """Localizing proteins with a trained model and the imported reference."""
 
+import logging
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -12,18 +13,27 @@ from annotation.models.runs import TrainedModel
 from learning.errors import Refusal
 from learning.localization.model import LocationModel
 from learning.localization.queries import Query, with_sequence
-from learning.localization.results import Localization
+from learning.localization.results import UNKNOWN, Localization
 from learning.localization.settings import METHOD_NAMES
 from learning.progress import Progress, unwatched
 from learning.proteins import Protein
 
 TASK = TrainedModel.Task.LOCALIZATION
 
+log = logging.getLogger(__name__)
+
 
 def localize(proteins: Sequence[Protein], progress: Progress = unwatched) -> list[Localization]:
     """A result for each protein by the published model, or none at all if there is no such model."""
     trained = publishing.published(TASK)
-    return localize_with(trained, list(map(query_of, proteins)), progress) if trained else []
+    if not trained:
+        return []
+    try:
+        return localize_with(trained, list(map(query_of, proteins)), progress)
+    except Refusal as refusal:  # whoever submitted them should still get their sites
+        log.error("%s cannot be used: %s", trained, refusal)
+        method, note = trained.description["method"], "the localization model cannot be used on this server"
+        return [Localization(protein.accession, UNKNOWN, 0.0, method, note=note) for protein in proteins]
 
 
 def localize_with(

@@ -33,7 +33,3 @@ def searched(
     for outdated in set(versions.iterdir()) - {folder.parent}:
         shutil.rmtree(outdated, ignore_errors=True)
     return completed
-
-
-def embedding_cache() -> Path:
-    return Path(installation.DATA_DIR) / "embeddings"

@@ -70,7 +70,9 @@ def cross_validate(
             examples.take(others), settings, lambda *_: progress(len(results), len(folds))
         )
         seen = examples.features.take(rows).up_to(settings.max_identity or 1)
-        found = explain(predictor, examples.locations, [labelled[row] for row in rows], seen, term_names)
+        found = explain(
+            predictor, examples.locations, [labelled[row] for row in rows.tolist()], seen, term_names
+        )
         results.update(zip(rows.tolist(), found, strict=True))
     return [results[row] for row in range(len(labelled))]
 

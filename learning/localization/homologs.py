@@ -1,5 +1,6 @@
 """The annotated homologs of many proteins, whose GO terms stand in for the proteins' own."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -19,6 +20,7 @@ KEPT = 64  # of each protein, so that some remain when the nearest are left out
 
 _MATCH = np.dtype([(name, "f8") for name in ("score", "evalue", "identity", "coverage")] + [("source", "i4")])
 _SHARPNESS = 4
+_ISOFORM = re.compile(r"([A-Z]\d[A-Z\d]{4,8})-\d+")
 
 
 class Homologs(NamedTuple):
@@ -99,10 +101,18 @@ class Homologs(NamedTuple):
 
 def _matches_of(query: Query, reference: Reference) -> Iterator[tuple[Match, bool]]:
     """Each with whether it is the query's own entry, under any accession, or has the query's sequence."""
-    own_row = reference.row(query.accession)
-    own = {query.accession, query.accession if own_row is None else reference.accession(own_row)}
+    entry = _entry_of(query.accession)
+    row = reference.row(entry)
+    own = {entry, entry if row is None else reference.accession(row)}
     for match in query.matches or ():
-        yield match, match.accession in own or (match.identity > 0.9 and _is_same(match, query, reference))
+        is_twin = match.identity > 0.9 and _is_same(match, query, reference)
+        yield match, is_twin or _entry_of(match.accession) in own
+
+
+def _entry_of(accession: str) -> str:
+    """An isoform, such as P12821-3, shares the annotation of its entry."""
+    isoform = _ISOFORM.fullmatch(accession) if "-" in accession else None
+    return isoform[1] if isoform else accession
 
 
 def _is_same(match: Match, query: Query, reference: Reference) -> bool:

@@ -75,7 +75,8 @@ class ProfileSvm(NamedTuple):
         return cls(weights, bias)
 
     def scores(self, features: Features, settings: Settings) -> Floats:
-        return _logarithms(features.similarities) @ self.weights.reshape(-1, len(self.bias)) + self.bias
+        weights = self.weights.reshape(-1, len(self.bias))
+        return _logarithms(features.similarities) @ weights + self.bias
 
 
 def one_vs_rest(vectors: csr_array | Floats, labels: Ints, count: int, cost: float) -> tuple[Floats, Floats]:

@@ -199,6 +199,13 @@ def test_imported_entries_are_evaluated_learned_from_and_localized():
     assert localize(proteins[:1])[0].method == "goasvm"
 
 
+def test_a_model_that_cannot_be_used_gives_a_submission_unknown_locations():
+    sitepred("localize", "train", labels())
+    (publishing.published("localization").folder / "Fusion" / "means.npy").unlink()
+    (result,) = localize([Protein("query", LABELLED[0].sequence)])
+    assert (result.location, "cannot be used" in result.note) == ("unknown", True)
+
+
 def test_rows_that_disagree_are_named_and_in_a_form_refused():
     with open(labels(), "a") as file:  # noqa: PTH123
         file.write(f"P00000\tSecreted\t\t{LABELLED[0].sequence}\n")

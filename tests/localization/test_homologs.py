@@ -44,6 +44,14 @@ def test_from_sequence_a_protein_sees_neither_its_entry_nor_its_twin_nor_homolog
     assert (names(homologs), homologs.lookup[0]) == (["NEAR", "FAR"], False)
 
 
+def test_an_isoform_does_not_see_its_entry():
+    isoform = Query(
+        "P12821-3", "ACD", matches=(Match("P12821", 99, 0, 0.99, 1), Match("P12822", 50, 0, 0.5, 1))
+    )
+    shelf = Shelf({}, {"P12821": ("own",), "P12822": ("other",)})
+    assert names(Homologs.of([isoform], shelf, own_entries=False)) == ["P12822"]
+
+
 def test_one_homolog_gives_its_term_frequencies_as_in_the_chapter():
     assert terms(Homologs.of([QUERY], SHELF, own_entries=False), 1) == {"a": 2}
 

@@ -14,13 +14,13 @@ from annotation import publishing
 from annotation.catalog.reference import load_reference
 from annotation.catalog.rows import insert
 from annotation.catalog.snapshots import write_snapshot
-from annotation.formats.sources import Input, Problem, Report
+from annotation.formats.sources import Input, Problem, Report, Upload
 from annotation.jobs.control import launch
 from annotation.jobs.kinds.sites import CLEANING, batches
 from annotation.jobs.stage import Stage
 from annotation.localizing.inputs import NOTHING, Supplied, query_of, read_labelled, with_supplied
 from annotation.localizing.published import TASK, localize_with, require_model, term_names
-from annotation.localizing.searches import embedding_cache, searched
+from annotation.localizing.searches import searched
 from annotation.models.predictions import LocationPrediction
 from annotation.models.proteins import Entry
 from annotation.models.runs import Run
@@ -32,6 +32,7 @@ from learning.localization.compartments import single_location_proteins
 from learning.localization.queries import Query, with_sequence
 from learning.localization.results import UNKNOWN, Localization
 from learning.localization.settings import EMBEDDING_METHODS, Settings
+from learning.localization.training import open_embedder
 from learning.progress import Progress, Task
 from learning.proteins import SIMULATED_PREFIX, Protein, checksum
 from learning.records import Records, write_records
@@ -112,7 +113,7 @@ def _launch(
         write_records(queries[: len(labelled)], folder / f"given-{_LABELLED}")
         write_records(queries[len(labelled) :], folder / f"given-{_TEST}")
 
-    release = Path(getattr(labels, "name", labels)).name if labels else ""
+    release = labels.name if isinstance(labels, Upload) else Path(labels or "").name
     return launch(kind, msgspec.to_builtins(settings), owner, inputs=write, release=release)
 
 
@@ -152,6 +153,7 @@ def _collect(run: Run, task: Task, progress: Progress) -> tuple[Settings, bool]:
             f"Leave-one-out trains a model for each protein, and takes up to {evaluation.MOST_LEFT_OUT:,}. "
             f"For these {len(labelled):,}, use folds."
         )
+    open_embedder(settings)  # a model that cannot be had should stop the run before its searches
     write_records(labelled, run.folder / _LABELLED)
     write_records(test, run.folder / _TEST)
     return settings, simulated
@@ -189,7 +191,7 @@ def _train(run: Run, task: Task, progress: Progress) -> Path:
         run.folder / "model",
         simulated=run.simulated,
         release=run.release,
-        cache=embedding_cache(),
+        cache=publishing.embedding_cache(),
         progress=progress,
     )
     return publishing.keep(run.folder / "model", TASK)
@@ -211,7 +213,7 @@ def _evaluate(run: Run, task: Task, progress: Progress) -> tuple[dict[str, Any],
         reference,
         settings,
         term_names=term_names(),
-        cache=embedding_cache(),
+        cache=publishing.embedding_cache(),
         progress=progress,
     )
     truth = [query.location for query in test or labelled]
