@@ -1,4 +1,4 @@
-"""The 95th percentile of each page's time, with 5,000 proteins stored and with 500,000.
+"""The 95th percentile of each page's and endpoint's time, with 5,000 and 500,000 proteins stored.
 
 The real pipeline runs on 5,000 simulated proteins. Their rows and predictions are then copied under new
 accessions, so every family, name and queue grows a hundredfold. It needs about 5 GB of temporary space.
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotation.management.installation import open_installation
+from benchmarks.endpoints import api_addresses
 from benchmarks.measure import print_table
 from learning.simulation import simulate
 
@@ -61,7 +62,7 @@ def install(proteins: int) -> dict[str, str]:
         "Review queue": "/review/",
         "Review queue of a family": f"/review/?family={unreviewed.family}",
         "Administration": "/manage/",
-    }
+    } | api_addresses(rules.pk, run.pk, annotation.pk, token)
 
 
 def multiply(times: int) -> None:

@@ -68,7 +68,10 @@ def family_report(accession: str) -> FamilyReport | None:
                 target, taught.get(target), rules.get(target, 0), counts.get("run"), counts.get("best_hit")
             )
         )
-    targets.sort(key=lambda row: (not row.rules, FEATURE_KEYS.index(row.target.key)))
+    typical = _typical(learned) if learned else set()
+    targets.sort(
+        key=lambda row: (row.target not in typical, not row.rules, FEATURE_KEYS.index(row.target.key))
+    )
     return FamilyReport(
         accession=accession,
         name=stored.name or stored.short_name,
@@ -80,6 +83,15 @@ def family_report(accession: str) -> FamilyReport | None:
         learned=learned,
         simulated=simulated or bool(run and run.simulated),
     )
+
+
+def _typical(family: "FamilyRules") -> set[Target]:
+    """The targets that its rules find in most members, unlike those of a domain that a few have besides."""
+    return {
+        one.target
+        for one in family.targets
+        if 2 * sum(rule.evidence.true_positives for rule in one.rules) >= len(family.members)
+    }
 
 
 def learned_family(accession: str) -> "tuple[FamilyRules | None, bool]":
