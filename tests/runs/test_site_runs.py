@@ -148,6 +148,8 @@ def test_a_failed_family_leaves_a_run_incomplete_and_resuming_mends_it(world, mo
         ({"threshold": "nan"}, "threshold must be a number from 0 to 1"),
         ({"features": ["act_site,helix"]}, "HELIX is not a feature"),
         ({"families": ["IPR000941"]}, "No imported entry belongs to IPR000941"),
+        ({"language_model": "esm", "features": ["BINDING"]}, "needs ACT_SITE among the features"),
+        ({"language_model": "esm", "method": "rules"}, "rules do not ask a language model"),
         ({"colour": "red"}, "unknown field `colour`"),
         ({}, "sitepred import"),
     ],

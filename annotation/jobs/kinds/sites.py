@@ -36,6 +36,9 @@ PROTEINS_PER_STEP = 2000
 
 
 def launch_cross_validation(parameters: Mapping[str, Any], owner: User | None = None) -> Run:
+    settings = parse_settings(parameters)
+    if settings.language_model and settings.method == "rules":
+        raise Refusal("The rules do not ask a language model. To measure one, use --method combined.")
     return launch(Run.Kind.CROSSVALIDATE, _checked(parameters), owner)
 
 
@@ -57,6 +60,8 @@ def launch_annotation(
 def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
     settings = parse_settings(parameters)
     if settings.language_model:
+        if "ACT_SITE" not in settings.features:
+            raise Refusal("A language model finds active sites only: it needs ACT_SITE among the features.")
         language.require_installed()
     for family in settings.families:
         if not Membership.objects.filter(family=family).exists():
