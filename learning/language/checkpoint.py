@@ -41,13 +41,13 @@ def find_checkpoint(model: str) -> Checkpoint:
     paths = {name: folder / name if is_path else _download(model, name) for name in FILES}
     try:
         config = msgspec.json.decode(paths[CONFIG].read_bytes(), type=Config)
-        vocabulary = paths[VOCABULARY].read_text("utf-8").split()
+        vocabulary = paths[VOCABULARY].read_text("utf-8", "replace").split()
         with paths[WEIGHTS].open("rb") as file:
             fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     except OSError as error:
         raise Refusal(f"A language model's folder must hold {', '.join(FILES)}: {error}") from error
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise Refusal(f"{model} is not an ESM-2 model: {error}") from error
+    except msgspec.DecodeError as error:
+        raise Refusal(f"{model} is not an ESM-2 model, by its {CONFIG}: {error}") from error
     if not {"<cls>", "<eos>", "<pad>", "X"} <= set(vocabulary):
         raise Refusal(f"{model} is not an ESM-2 model: its {VOCABULARY} has other tokens.")
     return Checkpoint(config, vocabulary, paths[WEIGHTS], fingerprint)
