@@ -46,7 +46,7 @@ def make_feature(key: str, location: str, qualifiers: Mapping[str, str]) -> Feat
         key,
         start,
         end,
-        get("note", ""),
+        get("note", "").replace('"', "'"),  # older releases wrote "HIGH" region for today's 'HIGH' region
         get("ligand", ""),
         get("ligand_id", ""),
         get("ligand_label", ""),

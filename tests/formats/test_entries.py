@@ -249,3 +249,11 @@ def test_an_export_with_one_go_id_in_its_fifth_column_is_no_gaf():
     header = "Entry\tEntry Name\tReviewed\tLength\tGene Ontology IDs\tSequence\n"
     protein = only(f"{header}X0TEST\tTEST_EXAMP\treviewed\t{len(SEQUENCE)}\tGO:0005737\t{SEQUENCE}\n")
     assert protein.go_terms == ("GO:0005737",)
+
+
+def test_the_quotation_marks_of_older_releases_give_todays_target():
+    old, new = (
+        only(f'Entry\tSequence\tMotif\nq\t{SEQUENCE}\tMOTIF 5..9; /note="{mark}HIGH{mark} region"\n')
+        for mark in "\"'"
+    )
+    assert old.sites() == new.sites() != []
