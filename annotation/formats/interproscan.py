@@ -87,6 +87,8 @@ class Scan:
         self._by_md5 = {matches.md5: matches for matches in self._by_id.values()}
         self._unused = {name: matches.md5 for name, matches in self._by_id.items()}
         self._used_md5: set[str] = set()
+        # Without --iprlookup, older versions name no InterPro entry, which does not mean that there is none.
+        self._looked_up = any(matches.interpro for matches in self._by_id.values())
 
     def apply(self, protein: Protein) -> Protein:
         """A protein that is not listed may not have been scanned, so its signatures stay unknown."""
@@ -102,9 +104,8 @@ class Scan:
             self._report(Problem(self._file, 0, cause, protein.accession))
             return replace(protein, note="; ".join(filter(None, (protein.note, cause))))
         self._used_md5.add(md5)
-        return replace(
-            protein, interpro=matches.interpro, signatures=matches.signatures, go_terms=matches.go_terms
-        )
+        interpro = matches.interpro if self._looked_up else protein.interpro
+        return replace(protein, interpro=interpro, signatures=matches.signatures, go_terms=matches.go_terms)
 
     def report_unused(self) -> None:
         if names := [name for name, md5 in self._unused.items() if md5 not in self._used_md5]:
@@ -143,7 +144,7 @@ def _gff3(source: Source) -> Iterator[_Finding | Problem]:
         # Version 5 has the signature's accession as Name, and version 6 as Alias.
         accessions = [
             attributes.get("Alias") or attributes.get("Name", ""),
-            *_ENTRY.findall(attributes.get("Dbxref", "")),
+            *re.findall(r"InterPro:(IPR\d{6})", cells[8]),  # version 6 can repeat the key Dbxref
             *_TERM.findall(attributes.get("Ontology_term", "")),
         ]
         yield _Finding(unquote(cells[0]), attributes.get("md5", ""), accessions=accessions)

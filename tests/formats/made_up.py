@@ -224,7 +224,7 @@ SCANS = {
     f'Ontology_term="GO:0005737"\n##FASTA\n{FASTA}',
     "gff3 of version 6": "##gff-version 3.1.26\n##interproscan-version 6.0.0\n##sequence-region q1 1 30\n"
     "q1\tPfam\tpolypeptide_domain\t1\t30\t.\t.\t.\tName=Example;Alias=PF90001;Dbxref=InterPro:IPR900001;"
-    "Ontology_term=GO:0005737\n",
+    "Dbxref=Pfam:PF90001;Ontology_term=GO:0005737\n",
 }
 
 GAF = "!gaf-version: 2.2\n" + "".join(

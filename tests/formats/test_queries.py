@@ -112,6 +112,12 @@ def test_matches_of_another_sequence_are_reported_and_not_used(form):
     assert "another sequence" in protein.note
 
 
+def test_a_scan_without_the_lookup_of_entries_leaves_the_families_unknown():
+    row = "\t".join(SCANS["tsv"].split("\t")[:11]) + "\n"
+    (protein,), _ = prepare(FASTA, interproscan=upload(row))
+    assert (protein.interpro, protein.signatures) == (None, ("PF90001",))
+
+
 def test_a_renamed_sequence_is_found_by_its_md5_and_a_foreign_scan_is_reported():
     (protein,), problems = prepare(FASTA.replace("q1", "new"), interproscan=upload(SCANS["tsv"]))
     assert (protein.signatures, problems) == (("PF90001",), [])
