@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 from django.core.cache import cache
 
@@ -10,9 +12,11 @@ def _own_installation(settings, tmp_path):
     settings.DATA_DIR = tmp_path / "data"
     settings.DATA_DIR.mkdir()
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-    settings.UNIPROT_URL = "http://127.0.0.1:9"  # no worker runs here, so a download is only ever queued
     settings.CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
     cache.clear()
+    with socket.create_server(("127.0.0.1", 0)) as uniprot:  # a precaution: a download is only ever queued
+        settings.UNIPROT_URL = f"http://127.0.0.1:{uniprot.getsockname()[1]}"
+        yield
 
 
 @pytest.fixture
