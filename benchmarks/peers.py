@@ -93,11 +93,9 @@ def build_hmm(name: str, sequences: Sequence[str]) -> tuple[Any, list[dict[int, 
     alignment = TextMSA(
         name=name, sequences=[TextSequence(name=str(n), sequence=row) for n, row in enumerate(rows)]
     )
-    hmm, _, _ = pyhmmer.plan7.Builder(AMINO).build_msa(
-        alignment.digitize(AMINO), pyhmmer.plan7.Background(AMINO)
-    )
-    kept = set(list(hmm.map or ())[1:])
-    columns = "".join("x" if number in kept else "-" for number in range(1, len(rows[0]) + 1))
+    builder, digitized = pyhmmer.plan7.Builder(AMINO), alignment.digitize(AMINO)
+    hmm, _, _ = builder.build_msa(digitized, pyhmmer.plan7.Background(AMINO))
+    columns = digitized.reference or ""  # where the builder has marked its match columns
     return hmm, [_pair_up(row, 0, columns, 0) for row in rows]
 
 
@@ -107,7 +105,7 @@ def digital(sequences: Iterable[str]) -> Any:
 
 
 class Profiles:
-    """A profile of each cluster that has sites. A query gets those that half of its best cluster agrees on."""
+    """A profile of each cluster with sites. A query gets those that half of its best cluster has."""
 
     def __init__(self, templates: Sequence[Protein]) -> None:
         clusters = defaultdict(list)
@@ -122,7 +120,8 @@ class Profiles:
 
     def predict(self, queries: Sequence[Protein]) -> list[Annotation]:
         best: dict[int, tuple[float, int, Any]] = {}
-        hmms, block = [hmm for hmm, _ in self._built], digital(query.sequence for query in queries)
+        hmms: Any = [hmm for hmm, _ in self._built]
+        block = digital(query.sequence for query in queries)
         for number, hits in enumerate(pyhmmer.hmmsearch(hmms, block, cpus=cores(), E=1e-3, Z=len(hmms))):
             for hit in hits.reported:
                 if hit.score > best.get(int(hit.name), (0,))[0]:
@@ -140,7 +139,8 @@ class Profiles:
             places |= _pair_up(
                 aligned.hmm_sequence, aligned.hmm_from - 1, aligned.target_sequence, aligned.target_from - 1
             )
-        members, votes, sites = self.clusters[number], Counter[tuple[str, int, int]](), {}
+        members, votes = self.clusters[number], Counter[tuple[str, int, int]]()
+        sites: dict[tuple[str, int, int], Site] = {}
         for member, columns in zip(members, self._built[number][1], strict=True):
             through = {at: places[column] for at, column in columns.items() if column in places}
             own = {(site.feature, site.start, site.end): site for site in _copy(member, through, query)}

@@ -29,7 +29,7 @@ ONE_FAMILY = (
 def print_five_seeds(proteins: Sequence[Protein]) -> None:
     runs = [replace(RULES, seed=seed) for seed in range(5)]
     scores = [evaluate(cross_validate(proteins, each), each).features[0].methods for each in runs]
-    views = {
+    views: dict[str, Sequence[object]] = {
         "Both stages, proteins of entries with 50 or more members": [
             each["rules"].large_families for each in scores
         ],
@@ -57,12 +57,12 @@ def print_one_family(proteins: Sequence[Protein], settings: Settings) -> None:
 
 
 def print_training_time(proteins: Sequence[Protein]) -> None:
-    """One core each. sitepred also learns the three inner folds that its calibrator needs."""
+    """One core each. sitepred's time includes its trees, and the three inner folds of its calibrator."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_records(proteins, folder / "snapshot")
         experiment = Experiment(folder, RULES, cross_validation=False)
-        experiment.prepare(*experiment.preparation_tasks())
+        experiment.prepare(experiment.preparation_tasks()[0])
         tasks = experiment.family_tasks()
         experiment.learn(tasks[-1])  # loads the kernels
         learned: set[str] = set()

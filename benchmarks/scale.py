@@ -60,7 +60,7 @@ def learn(size: int, env: dict[str, object]) -> Iterator[Row]:
 def serving(env: dict[str, object]) -> Iterator[tuple[requests.Session, str]]:
     """A server, and a client that is logged in as a curator, whom no rate limit slows."""
     password = secrets.token_urlsafe()
-    adding = [SITEPRED, "user", "add", "timer", "--role", "curator", "--password-stdin"]
+    adding = [str(SITEPRED), "user", "add", "timer", "--role", "curator", "--password-stdin"]
     subprocess.run(adding, env=environment(env), input=password, text=True, check=True, capture_output=True)
     with subprocess.Popen(
         [SITEPRED, "serve", "--port", "0"], env=environment(env), stderr=subprocess.PIPE, text=True

@@ -1,10 +1,11 @@
-"""The homolog search beside DIAMOND on a large reference, and beside Python's search libraries on a small one."""
+"""The homolog search beside DIAMOND on a large reference, and beside Python's libraries on a small one."""
 
 import argparse
 import random
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import pyhmmer
 import pyopal
@@ -62,10 +63,15 @@ def beside_libraries(queries: Sequence[str], references: Sequence[str]) -> None:
 
     def exhaustive() -> Found:
         """Each query's best hit, if that is a homolog."""
-        options = {"gap_open": gaps, "gap_extend": GAP_EXTEND, "algorithm": "sw", "threads": cores()}
+        options: dict[str, Any] = {
+            "gap_open": gaps,
+            "gap_extend": GAP_EXTEND,
+            "algorithm": "sw",
+            "threads": cores(),
+        }
         best = (
             max(pyopal.align(q, database, "BLOSUM62", **options), key=lambda hit: hit.score) for q in queries
-        )  # type: ignore[call-overload]
+        )
         return {(query, hit.target_index) for query, hit in enumerate(best) if hit.score >= _HOMOLOG_SCORE}
 
     def phmmer() -> Found:

@@ -1,7 +1,7 @@
 """A second, exhaustive prefilter for the few places of the references that matter most.
 
-Remote homologs may share no seed, but they keep the residues that do the chemistry and a motif around them. So
-each residue of a query is scored against every anchor that has the same residue, 32 anchors at a time.
+Remote homologs may share no seed, but they keep the residues that do the chemistry and a motif around them.
+So each residue of a query is scored against every anchor that has the same residue, 32 anchors at a time.
 """
 
 from typing import NamedTuple

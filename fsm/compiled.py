@@ -12,6 +12,8 @@ Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
+wide = cast(Callable[[Any], int], np.int64)  # in a kernel, `int` would keep a narrow or literal type
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 

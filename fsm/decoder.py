@@ -193,7 +193,7 @@ def _trace_back(
     bit = np.uint32(1 << lane)
     while left > 0 and column >= first:
         row, offset = np.uintp(column - first), np.uintp(cell - column if band else cell)
-        if state == _DELETION or state == _INSERTION:
+        if state >= _DELETION:
             if trace[row, offset, _DELETION_GOES_ON if state == _DELETION else _INSERTION_GOES_ON] & bit:
                 column, cell = (column - 1, cell) if state == _DELETION else (column, cell - 1)
                 left += GAP_EXTEND

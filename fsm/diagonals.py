@@ -21,6 +21,7 @@ _JOINING_COST = 24  # of each further segment: a gap, and the freedom to put it 
 _LEAST_FIRST = 48
 _LEAST_SURE = 70
 _LEAST_FILLER = 38
+_MOST_CELLS = 8_000_000  # candidates times positions: a giant of tandem repeats would ask for gigabytes
 _WIDEST_CHAIN = BAND * 5 // 8
 
 
@@ -135,9 +136,9 @@ def _is_chosen(candidates: Ints, depth: int) -> Flags:
         covers, taken = np.zeros(reach // WINDOW + 1, np.int64), 0
         for at in range(first, last):
             least = _LEAST_FILLER if taken % LANES else _LEAST_SURE if taken else _LEAST_FIRST
-            if candidates[at, SCORE] < least:
+            if candidates[at, SCORE] < least or taken * reach > _MOST_CELLS:
                 break
-            # A chain is shorter than the alignment that it leads to, so it claims half a window more each way.
+            # Its alignment will be longer than a chain, so that claims half a window more each way.
             middle = (candidates[at, START] + candidates[at, END]) // 2
             low, high = max(0, candidates[at, START] - WINDOW // 2), candidates[at, END] + WINDOW // 2
             if covers[middle // WINDOW] < depth:

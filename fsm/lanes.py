@@ -18,7 +18,7 @@ LANES = 32
 _INDEX = ir.IntType(32)
 
 
-class Vector(types.Type):  # type: ignore[misc]
+class Vector(types.Type):
     def __init__(self, element: Any) -> None:
         self.element = element
         self.ir = ir.VectorType(ir.IntType(element.bitwidth), LANES)

@@ -11,7 +11,7 @@ import numpy as np
 
 from fsm.alphabet import BACKGROUND, STANDARD, UNKNOWN, Sequences
 from fsm.anchors import Anchors, scan
-from fsm.compiled import Codes, Floats, Ints, kernel
+from fsm.compiled import Codes, Floats, Ints, kernel, wide
 from fsm.decoder import decode_lanes
 from fsm.diagonals import BAND, DIAGONAL, QUERY, REFERENCE, choose, find_candidates
 from fsm.lanes import LANES
@@ -22,7 +22,7 @@ from fsm.threads import in_threads
 # Karlin-Altschul parameters of BLOSUM62 with gaps of 11 + k (Altschul et al. 1997).
 _LAMBDA, _K = 0.267, 0.041
 
-# The first two shapes find most. A very large reference gets heavier ones, so that a query costs about the same.
+# The first two find most. A very large reference gets heavier ones, so that a query costs about the same.
 _SHAPES = shapes("11101011", "1101000111", "110010100011")
 _HEAVY_SHAPES = shapes("111010111", "11010010111")
 _INDEXED_RESIDUES = 40_000_000
@@ -74,9 +74,9 @@ class Hits(NamedTuple):
 
 @kernel
 def partner(partners: Ints, offset: int) -> int:
-    """A hit's partner at an offset from its start. Past its ends it goes on without gaps, perhaps off the reference."""
+    """The partner at an offset from a hit's start. Past its ends it goes on without gaps, and unbounded."""
     inside = min(max(offset, 0), len(partners) - 1)
-    return np.int64(partners[np.uintp(inside)]) + offset - inside
+    return wide(partners[np.uintp(inside)]) + offset - inside
 
 
 def index_references(references: Sequences) -> SeedIndex:
@@ -95,7 +95,7 @@ def search_indexed(
     labels: tuple[Ints, Ints] | None = None,
     anchors: Anchors | None = None,
 ) -> Hits:
-    """Search on one core. With labels for both sides, a query does not see the references that share its own."""
+    """On one core. With labels for both sides, a query does not see the references that share its own."""
     candidates = _find(queries, SeedIndex.build(queries, index.shapes), references, index, labels, anchors)
     return _align(queries, references, choose(candidates, top), max_evalue)
 
@@ -140,7 +140,7 @@ def _find(
     seeded = join(query_index, index, own, other)
     anchored = scan(queries, query_index, anchors) if anchors else seeded[:0]
     candidates = find_candidates(seeded, anchored, queries, query_index, references, index)
-    return candidates[own[candidates[:, QUERY]] != other[candidates[:, REFERENCE]]]
+    return candidates.compress(own[candidates[:, QUERY]] != other[candidates[:, REFERENCE]], axis=0)
 
 
 def _align_in_threads(
@@ -199,7 +199,7 @@ def _decode_candidates(codes: Codes, references: Sequences, candidates: Ints) ->
         for first in range(0, len(candidates), LANES):
             batch = candidates[first : first + LANES].astype(np.int64)
             paths = decode_lanes(
-                machine, references, batch[:, REFERENCE].copy(), batch[:, DIAGONAL].copy(), np.int64(BAND)
+                machine, references, batch[:, REFERENCE].copy(), batch[:, DIAGONAL].copy(), wide(BAND)
             )
             for lane in range(len(batch)):
                 scores[first + lane] = paths.scores[lane]
@@ -210,7 +210,7 @@ def _decode_candidates(codes: Codes, references: Sequences, candidates: Ints) ->
 
 @kernel
 def _unbiased_scores(codes: Codes) -> Scores:
-    """BLOSUM62, less what a residue would earn anywhere in a stretch of unusual composition (Hauser et al. 2016)."""
+    """BLOSUM62, less what a residue earns anywhere in a stretch of odd composition (Hauser et al. 2016)."""
     scores = np.empty((len(codes), LANES), np.int8)
     around = np.zeros(LANES, np.int32)
     low = high = 0

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsm.alphabet import LETTERS, Sequences
-from fsm.compiled import Codes, Flags, Ints, kernel
+from fsm.compiled import Codes, Flags, Ints, kernel, wide
 from fsm.lanes import LANES, count_bits, equal, load, splat, store, where_greater
 
 _CLASSES = ("LVIMJ", "CU", "A", "G", "ST", "P", "FYW", "EDNQBZ", "KRO", "H")
@@ -139,7 +139,7 @@ def join(queries: SeedIndex, references: SeedIndex, query_labels: Ints, referenc
             )
         _fetch_windows(references.letters, places, windows)
         for at in range(queries.bounds[number], queries.bounds[number + 1]):
-            place = np.int64(queries.places[np.uintp(at)])
+            place = wide(queries.places[np.uintp(at)])
             stretch = np.uintp(place // WINDOW)
             least = _LEAST_MATCHES + taken[stretch] // _CROWD
             found = _find_alike(queries.letters, place, windows, len(places), least, alike)

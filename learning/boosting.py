@@ -26,9 +26,17 @@ class Forest(NamedTuple):
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         fitted = HistGradientBoostingClassifier(
-            max_iter=TREES, learning_rate=0.13, max_depth=DEPTH, min_samples_leaf=40, max_features=0.3, max_bins=63,
-            l2_regularization=1, monotonic_cst=np.array(rising, int), early_stopping=False, random_state=seed,
-        ).fit(table, labels)  # fmt: skip
+            max_iter=TREES,
+            learning_rate=0.13,
+            max_depth=DEPTH,
+            min_samples_leaf=40,
+            max_features=0.3,
+            max_bins=63,
+            l2_regularization=10,
+            monotonic_cst=np.array(rising, int),
+            early_stopping=False,
+            random_state=seed,
+        ).fit(table, labels)
         forest = cls(
             np.zeros((TREES, _INNER_NODES), np.int32),
             *(np.zeros((TREES, _INNER_NODES + n), np.float32) for n in (0, 1)),

@@ -61,7 +61,7 @@ def write_model(
         )
     calibrator, thresholds = calibrate(rehearsals, settings, progress)
     calibrator.save(folder / "calibrator")
-    if settings.language_model and calibrated:
+    if settings.asks_language_model and calibrated:
         from learning.language.embedding import Embedder
         from learning.sites.language import SecondOpinion
 
@@ -69,7 +69,7 @@ def write_model(
         SecondOpinion.fit(rehearsals, calibrator, templates, embedder, settings.seed, progress).save(
             folder / "language"
         )
-        thresholds |= dict.fromkeys({"ACT_SITE"} & thresholds.keys(), LANGUAGE_THRESHOLD)
+        thresholds["ACT_SITE"] = LANGUAGE_THRESHOLD
     simulated = training.snapshot[training.numbers.item(0)].simulated
     description = Description(FORMAT, settings, len(training.numbers), simulated, thresholds)
     (folder / "description.json").write_bytes(msgspec.json.encode(description))

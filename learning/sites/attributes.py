@@ -1,59 +1,64 @@
 """What the trees may ask about a protein: its InterPro entries, its signatures and its lineage."""
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 
 from fsm.compiled import Floats
 from learning.c45 import Attribute, Condition, Node
 from learning.proteins import Protein
 
-_TAXON = "taxon "
+# An attribute's name is its kind's prefix and its own name. Earlier kinds win ties: a query often has no taxon.
+_TAXON, _SIGNATURE = "taxon ", "signature "
+_PREFIXES = ("", _SIGNATURE, _TAXON)
 
 
-class Traits(Struct, frozen=True, gc=False):
-    """A protein's attributes. None means unknown."""
+class Traits(NamedTuple):
+    """A protein's attributes of each kind. None means unknown."""
 
-    signatures: frozenset[str] | None  # with its InterPro entries
+    entries: frozenset[str] | None
+    signatures: frozenset[str] | None
     lineage: frozenset[str] | None
 
     @classmethod
     def of(
         cls, interpro: Sequence[str] | None, signatures: Sequence[str] | None, lineage: Sequence[str] | None
     ) -> "Traits":
-        return cls(
-            None
-            if interpro is None and signatures is None
-            else frozenset((*(interpro or ()), *(signatures or ()))),
-            frozenset(_TAXON + name for name in lineage) if lineage else None,
-        )
+        kinds = interpro, signatures, lineage or None
+        return cls._make(None if names is None else frozenset(names) for names in kinds)
 
     def has(self, attribute: str) -> bool | None:
-        known = self.lineage if attribute.startswith(_TAXON) else self.signatures
-        return None if known is None else attribute in known
+        kind = _kind_of(attribute)
+        return None if (known := self[kind]) is None else attribute.removeprefix(_PREFIXES[kind]) in known
 
     def score(self, tree: Node) -> tuple[float, int]:
-        """The tree's score, weighted over the leaves that unknown values lead to, and the leaf that gives most."""
+        """The score, weighted over the leaves that unknown values lead to, and the leaf that gives most."""
         shares = [(weight * leaf.score, leaf.number) for leaf, weight in tree.classify(self.has)]
         return sum(share for share, _ in shares), max(shares)[1]
 
 
+def _kind_of(attribute: str) -> int:
+    return 2 if attribute.startswith(_TAXON) else 1 if attribute.startswith(_SIGNATURE) else 0
+
+
 def tabulate(proteins: Sequence[Protein]) -> tuple[list[Attribute], Floats]:
-    """A row per protein. Signatures come first and so win ties: a query often has no taxon."""
+    """A row per protein. An attribute that only one has could never be tested, and is left out."""
     traits = [Traits.of(protein.interpro, protein.signatures, protein.lineage) for protein in proteins]
-    names: list[str] = []
-    blocks = []
-    for sets in ([each.signatures for each in traits], [each.lineage for each in traits]):
-        columns = {name: column for column, name in enumerate(sorted(set().union(*filter(None, sets))))}
+    attributes, blocks = [], []
+    for kind, prefix in enumerate(_PREFIXES):
+        counts = Counter(name for each in traits for name in each[kind] or ())
+        columns = {name: column for column, name in enumerate(sorted(n for n in counts if counts[n] > 1))}
         block = np.zeros((len(proteins), len(columns)), np.float16)
-        for row, known in zip(block, sets, strict=True):
-            row[slice(None) if known is None else [columns[name] for name in known]] = (
-                np.nan if known is None else 1
-            )
-        names += columns
+        for row, each in zip(block, traits, strict=True):
+            if (known := each[kind]) is None:
+                row[:] = np.nan
+            else:
+                row[[columns[name] for name in known if name in columns]] = 1
+        attributes += [Attribute(prefix + name) for name in columns]
         blocks.append(block)
-    return [Attribute(name) for name in names], np.hstack(blocks)
+    return attributes, np.hstack(blocks)
 
 
 def in_words(family: str, conditions: Sequence[Condition]) -> str:
@@ -61,6 +66,6 @@ def in_words(family: str, conditions: Sequence[Condition]) -> str:
     parts = [f"in {family}"]
     for condition in conditions:
         name = condition.attribute.name
-        no, yes = ("not in", "in") if name.startswith(_TAXON) else ("without", "with")
-        parts.append(f"{yes if condition.branch else no} {name.removeprefix(_TAXON)}")
+        no, yes = ("without", "with") if name.startswith(_SIGNATURE) else ("not in", "in")
+        parts.append(f"{yes if condition.branch else no} {name.removeprefix(_PREFIXES[_kind_of(name)])}")
     return ", ".join(parts)

@@ -25,7 +25,7 @@ _BATCH = 1000
 
 
 class Rehearsal(NamedTuple):
-    """The candidates of some training proteins, without their own template and by rules that have not seen them."""
+    """The candidates of some training proteins, from templates and rules that have not seen them."""
 
     inner: int
     candidates: Candidates
@@ -36,9 +36,14 @@ def as_bare_sequence(protein: Protein) -> Protein:
 
 
 def rehearse(
-    snapshot: Records[Protein], training: Ints, folds: Folds, templates: Templates, inner_rules: Sequence[RuleBook],
-    seed: int, progress: Progress,
-) -> list[Rehearsal]:  # fmt: skip
+    snapshot: Records[Protein],
+    training: Ints,
+    folds: Folds,
+    templates: Templates,
+    inner_rules: Sequence[RuleBook],
+    seed: int,
+    progress: Progress,
+) -> list[Rehearsal]:
     """Two in three come as bare sequences, as most queries do."""
     sample = np.random.default_rng(seed).permutation(training)[:MOST_PROTEINS]
     batches = [

@@ -1,6 +1,7 @@
 """From a candidate's evidence to the probability that a curator would have the site."""
 
 from collections.abc import Sequence
+from math import log10
 from pathlib import Path
 
 import msgspec
@@ -19,9 +20,9 @@ _EVEN_TRUST = 15  # with this many right and wrong examples, a forest counts as 
 _BETAS = {"ACT_SITE": 0.68, "BINDING": 0.88}
 _USUAL_BETA = 0.9
 _RISING = {
-    "share", "sharp_share", "annotated_share", "informed_share", "alike_share", "voters", "significance", "identity",
-    "density", "near_identity", "near_score", "wide_score", "weaker_side", "group_intact", "key_intact", "all_intact",
-    "rule_score", "rule_support", "score", "head",
+    "voters", "share", "sharp_share", "annotated_share", "informed_share", "alike_share",
+    "significance", "identity", "density", "near_identity", "near_score", "wide_score", "weaker_side",
+    "group_intact", "key_intact", "all_intact", "rule_score", "rule_support", "score", "head",
 }  # fmt: skip
 
 
@@ -33,8 +34,8 @@ def rising(columns: Sequence[str]) -> list[bool]:
 class Calibrator:
     """A forest for each feature key.
 
-    Where it had few examples, it is mixed with the templates' plain vote. That is judged apart for weak and for
-    significant alignments: a small training set has no weak ones to say how little they are worth.
+    Where it had few examples, it is mixed with the templates' plain vote. That is judged apart for weak and
+    for significant alignments: a small training set has no weak ones to say how little they are worth.
     """
 
     def __init__(self, forests: dict[str, Forest], trust: dict[str, list[float]]) -> None:
@@ -78,18 +79,18 @@ class Calibrator:
 
 
 def _is_significant(evidence: Floats) -> Flags:
-    return evidence[:, COLUMNS.index("significance")] >= -np.log10(SIGNIFICANT)
+    return evidence[:, COLUMNS.index("significance")] >= -log10(SIGNIFICANT)
 
 
 def _plain_vote(candidates: Candidates) -> Floats:
-    """The voters' share, with half a vote against, where the alignment is beyond doubt; or else a rule's score."""
+    """The voters' share, with half a vote against, as far as the alignment is sure; or a rule's score."""
     share, voters, significance, depth = map(candidates.column, ("share", "voters", "significance", "depth"))
     vote = share * voters / (voters + 0.5) * np.clip(significance / 8, 0, 1) * np.where(depth < 0, 0.5, 1)
-    return np.maximum(vote, candidates.column("rule_score"))
+    return np.asarray(np.maximum(vote, candidates.column("rule_score")), float)
 
 
 def choose_threshold(key: str, scores: Floats, labels: Flags, sites: int) -> float:
-    """For calibrated scores, the best threshold is the best F-measure over 1 + beta squared (Lipton et al. 2014).
+    """For calibrated scores this is the best F-measure over 1 + beta squared (Lipton et al. 2014).
 
     That is steadier than the score at which this sample's F-measure peaks.
     """

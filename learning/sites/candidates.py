@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fsm.alphabet import Sequences
-from fsm.compiled import Floats, Ints
+from fsm.compiled import Flags, Floats, Ints
 from fsm.search import Hits, search_indexed
 from learning.proteins import FEATURE_KEYS, Protein
 from learning.sites.attributes import Traits
@@ -39,8 +39,11 @@ class Candidates:
     def column(self, name: str) -> Floats:
         return self.evidence[:, COLUMNS.index(name)]
 
-    def is_inferred(self, query: int) -> bool:
-        return self.proteins[query].interpro is None and bool(self.homologs[query])
+    @cached_property
+    def inferred(self) -> Flags:
+        """Whether each query's families and signatures come from its homologs."""
+        pairs = zip(self.proteins, self.homologs, strict=True)
+        return np.array([protein.interpro is None and bool(homologs) for protein, homologs in pairs], bool)
 
     @cached_property
     def identities(self) -> Floats:
@@ -71,9 +74,12 @@ def gather(
     rules: RuleBook,
     labels: tuple[Ints, Ints] | None = None,
 ) -> Candidates:
-    """With `labels`, a query does not see the templates that share its own."""
-    texts = [protein.sequence if protein.usable else "" for protein in proteins]
-    sequences = Sequences.pack(texts)
+    """The evidence of `combined`. With `labels`, a query does not see the templates that share its own.
+
+    The trees judge every query. The machines run only where the signatures are the query's own: inferred ones
+    come from the templates, which have placed the sites already, and no less well.
+    """
+    sequences = Sequences.pack(protein.sequence if protein.usable else "" for protein in proteins)
     hits = search_indexed(
         sequences, templates.sequences, templates.index,
         top=_TEMPLATES, max_evalue=_WEAKEST_HIT, labels=labels, anchors=templates.anchors,
@@ -85,8 +91,14 @@ def gather(
     ]
     evidence = np.pad(votes, ((0, 0), (0, len(_RULE_NAMES))))
     candidates = Candidates(proteins, sequences, hits, homologs, verdicts, Places(*table.T), evidence)
-    located = rules.locate(sequences, texts, [verdict.expected for verdict in verdicts], homologs)
-    _add_rules(candidates, list(located), templates)
+    candidates.column("inferred")[:] = candidates.inferred[candidates.places.query]
+    add_rule_sites(candidates, ~candidates.inferred, templates, rules)
+    candidates.column("tree_score")[:] = [
+        verdicts[query].scores.get(templates.targets[target], NONE)
+        for query, target in zip(
+            candidates.places.query.tolist(), candidates.places.target.tolist(), strict=True
+        )
+    ]
     return candidates
 
 
@@ -101,7 +113,7 @@ def _nearest_homologs(hits: Hits, templates: Templates) -> list[list[Template]]:
 
 
 def _attributes(protein: Protein, homologs: list[Template]) -> tuple[tuple[str, ...], Traits]:
-    """The protein's families and traits. Where they are unknown, the nearest homolog that has signatures lends them."""
+    """The protein's families and traits, or else those of the nearest homolog that has signatures."""
     families, signatures = protein.interpro if protein.usable else (), protein.signatures
     if families is None and (source := next((each for each in homologs if each.signatures), None)):
         families, signatures = source.families, signatures or source.signatures
@@ -109,7 +121,14 @@ def _attributes(protein: Protein, homologs: list[Template]) -> tuple[tuple[str, 
     return (*(families or ()), *clusters), Traits.of(families, signatures, protein.lineage)
 
 
-def _add_rules(candidates: Candidates, located: list[Located], templates: Templates) -> None:
+def add_rule_sites(candidates: Candidates, chosen: Flags, templates: Templates, rules: RuleBook) -> None:
+    """Let the machines locate what the trees expect of the chosen queries."""
+    expected = {
+        query: candidates.verdicts[query].expected.values() for query in np.flatnonzero(chosen).tolist()
+    }
+    located = list(rules.locate(candidates.sequences, expected, candidates.homologs))
+    if not located:
+        return
     # Of rules with one score, one that names the role comes first.
     located.sort(key=lambda each: (each.expectation.score, each.expectation.target), reverse=True)
     numbers = templates.target_numbers
@@ -119,18 +138,7 @@ def _add_rules(candidates: Candidates, located: list[Located], templates: Templa
     ])  # fmt: skip
     for row, each in zip(rows.tolist(), located, strict=True):
         candidates.located.setdefault(row, []).append(each)
-
-    marked, best, places = (
-        list(candidates.located),
-        [each[0] for each in candidates.located.values()],
-        candidates.places,
-    )
-    places.allowed[marked] = True
+    marked, best = list(candidates.located), [each[0] for each in candidates.located.values()]
+    candidates.places.allowed[marked] = True
     candidates.column("rule_score")[marked] = [each.expectation.score for each in best]
     candidates.column("rule_support")[marked] = [each.mark.support for each in best]
-    inferred = np.array([candidates.is_inferred(query) for query in range(len(candidates.proteins))])
-    candidates.column("inferred")[:] = inferred[places.query]
-    candidates.column("tree_score")[:] = [
-        candidates.verdicts[query].scores.get(templates.targets[target], NONE)
-        for query, target in zip(places.query.tolist(), places.target.tolist(), strict=True)
-    ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fsm.alphabet import LETTERS, Sequences
-from fsm.compiled import Codes, Ints, kernel
+from fsm.compiled import Codes, Ints, kernel, wide
 from fsm.search import Hits, partner
 
 _SIDE = 12  # columns on either side of the site
@@ -15,7 +15,7 @@ _DASH, _SPACE = b"- "
 def excerpt(
     queries: Sequences, templates: Sequences, hits: Hits, query: Ints, hit: Ints, position: Ints
 ) -> list[tuple[str, str, int]]:
-    """For each position of a query and its hit: the query's line, the template's, and the site's place in them."""
+    """For each query, hit and position: the query's line, the template's, and the site's place in them."""
     text = _spell(queries, templates, hits, query, hit, position).tobytes().decode()
     lines = [text[at : at + WIDTH] for at in range(0, len(text), WIDTH)]
     return [
@@ -36,7 +36,7 @@ def _spell(
         ]
         partners = hits.partners[hits.spans[row] : hits.spans[row + 1]]
         for step in (-1, 1):
-            here = position[number] + 0
+            here = wide(position[number])
             there = partner(partners, here - hits.start[row])
             for column in range(_SIDE, _SIDE + step * (_SIDE + 1), step):
                 if not (0 <= here < len(upper) and 0 <= there < len(lower)):

@@ -25,14 +25,14 @@ from learning.proteins import Protein
 from learning.records import Records, write_records
 from learning.sites.assembly import TrainingSet, write_model
 from learning.sites.calibration import MOST_PROTEINS, as_bare_sequence
-from learning.sites.candidates import gather
+from learning.sites.candidates import add_rule_sites, gather
 from learning.sites.columns import Group
 from learning.sites.family import WORKFLOW, Family, Product
 from learning.sites.folds import INNER_FOLDS, NO_FOLD, Folds, Part
 from learning.sites.model import SiteModel
 from learning.sites.plan import assign_folds, find_families, takes_part
 from learning.sites.reports import Reporter
-from learning.sites.settings import LOWEST_SCORE, LOWEST_TREE_SCORE, Settings
+from learning.sites.settings import DEFAULTS, LOWEST_SCORE, LOWEST_TREE_SCORE, Settings
 from learning.workflow import Workflow
 
 MEMBERS_PER_TASK = 600  # small families are batched up to this
@@ -56,7 +56,7 @@ class _Learned(msgspec.Struct, frozen=True):
 
 
 class Experiment:
-    """The proteins are the records in `folder / "snapshot"`. A language model keeps its results in `embeddings`."""
+    """On the proteins in `folder / "snapshot"`. A language model keeps its results in `embeddings`."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Experiment:
     def preparation_tasks(self) -> list[Task]:
         tasks = [Task("folds and families")]
         # Workers share the embedding here, or each fold would do it all. A larger set is only sampled.
-        if self._settings.language_model and self._calibrated and len(self._snapshot) <= MOST_PROTEINS:
+        if self._settings.asks_language_model and self._calibrated and len(self._snapshot) <= MOST_PROTEINS:
             starts = range(0, len(self._snapshot), PROTEINS_PER_TASK)
             tasks += [Task(f"embedding from protein {start + 1}", {"start": start}) for start in starts]
         return tasks
@@ -148,15 +148,18 @@ class Experiment:
                 for lesson in product.lessons
                 if lesson.rules
             ]
-        write_records(learned, self._learned(task))
+        write_records(learned, self._learned(task)[any(report.error for report in reports)])
         return reports
 
-    def _learned(self, task: Task) -> Path:
-        return self._folder / "learned" / str(task.arguments["start"])
+    def _learned(self, task: Task) -> tuple[Path, Path]:
+        """Where a task's rules are if all its families were learned, and where if some failed."""
+        whole = self._folder / "learned" / str(task.arguments["start"])
+        return whole, whole.with_suffix(".partial")
 
     def discard_families(self, tasks: Sequence[Task]) -> None:
         for task in tasks:
-            shutil.rmtree(self._learned(task), ignore_errors=True)
+            for folder in self._learned(task):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def model_tasks(self) -> list[Task]:
         return [
@@ -191,7 +194,8 @@ class Experiment:
         shutil.rmtree(self._folder / "models", ignore_errors=True)
 
     def _rules_of(self, part: Part, progress: Progress) -> Iterator[tuple[tuple[str, ...], msgspec.Raw]]:
-        folders = [folder for folder in map(self._learned, self.family_tasks()) if folder.is_dir()]
+        choices = map(self._learned, self.family_tasks())
+        folders = [found for each in choices if (found := next(filter(Path.is_dir, each), None))]
         for done, folder in enumerate(folders):
             progress(done, len(folders))
             yield from (
@@ -224,20 +228,26 @@ class Experiment:
         candidates = gather(queries, model.templates, model.rules)
         progress(len(numbers) // 2, len(numbers))
 
-        rules = Reporter(candidates, model.templates, model.thresholds("rules"), LOWEST_TREE_SCORE)
-        by_rules, by_best_hit, combined = rules.rules(), rules.best_hit(), None
+        combined = None
         if self._calibrated:
-            scores = model.score(candidates, progress)
-            combined = Reporter(
-                candidates, model.templates, model.thresholds("combined"), LOWEST_SCORE
-            ).combined(scores)
+            scores, thresholds = model.score(candidates, progress), model.thresholds("combined")
+            combined = Reporter(candidates, model.templates, thresholds, LOWEST_SCORE).combined(scores)
+        add_rule_sites(candidates, candidates.inferred, model.templates, model.rules)
+        reporter = Reporter(candidates, model.templates, model.thresholds("rules"), LOWEST_TREE_SCORE)
+        by_rules, by_best_hit = reporter.rules(), reporter.best_hit()
         return [
             HeldOut(
-                protein, fold, str(self._folds.cluster[numbers[at]]), tuple(candidates.verdicts[at].scores.items()),
-                by_rules[at], by_best_hit[at], combined[at] if combined else None, model.thresholds(settings.method),
+                protein,
+                fold,
+                group=str(self._folds.cluster[numbers[at]]),
+                trees=tuple(candidates.verdicts[at].scores.items()),
+                rules=by_rules[at],
+                best_hit=by_best_hit[at],
+                combined=combined[at] if combined else None,
+                thresholds=model.thresholds(settings.method),
             )
             for at, protein in enumerate(proteins)
-        ]  # fmt: skip
+        ]
 
 
 def _batch(families: Sequence[Family]) -> list[Task]:
@@ -283,9 +293,9 @@ def _run_until_models(
 def train(
     proteins: Iterable[Protein],
     folder: Path | str,
-    settings: Settings = Settings(),
+    settings: Settings = DEFAULTS,
     progress: Progress = unwatched,
-) -> SiteModel:  # noqa: B008
+) -> SiteModel:
     """Learn from curated proteins, and save the model as a new folder."""
     if Path(folder).exists():
         raise Refusal(f"{folder} exists, and a model is never overwritten.")
@@ -299,8 +309,8 @@ def train(
 
 
 def cross_validate(
-    proteins: Iterable[Protein], settings: Settings = Settings(), progress: Progress = unwatched
-) -> Iterator[HeldOut]:  # noqa: B008
+    proteins: Iterable[Protein], settings: Settings = DEFAULTS, progress: Progress = unwatched
+) -> Iterator[HeldOut]:
     """Each protein, with what the models of the other folds say about it."""
     with tempfile.TemporaryDirectory() as scratch:
         experiment = Experiment(Path(scratch), settings, True)

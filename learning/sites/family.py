@@ -83,7 +83,7 @@ def find_attributes(product: Product) -> None:
 
 
 def select_targets(product: Product) -> None:
-    """Those with enough examples to reach the lowest score. A source that lacks a key says nothing about it."""
+    """Those with enough examples to reach the lowest score. A source without a key says nothing of it."""
     proteins = product.members.values()
     product.examples = [
         Example(p.accession, encode(p.sequence), list(units_of(p, product.keys))) for p in proteins
@@ -124,12 +124,11 @@ def build_machines(product: Product) -> None:
         leaves = {target: _expecting_leaves(lesson, target) for target in lesson.trees}
         if lesson.part.inner is None:
             groups = _align(product, leaves)
-        targets = [
-            TargetRules(target, lesson.trees[target].without_examples(), tuple(
-                _make_rule(product, f"{lesson.part.fold}.{number}", target, leaf, rows, groups) for leaf, rows in expecting
-            ))
-            for number, (target, expecting) in enumerate(leaves.items()) if expecting
-        ]  # fmt: skip
+        targets = []
+        for number, (target, expecting) in enumerate(leaves.items()):
+            name = f"{lesson.part.fold}.{number}"
+            if rules := tuple(_make_rule(product, name, target, *each, groups) for each in expecting):
+                targets.append(TargetRules(target, lesson.trees[target].without_examples(), rules))
         if targets:
             members = tuple(product.examples[row].accession for row in np.flatnonzero(lesson.training))
             machines = tuple(group.machine for group in groups)

@@ -14,15 +14,20 @@ from learning.sites.templates import Templates
 from learning.sites.transfer import REACH
 
 ACT_SITE = FEATURE_KEYS.index("ACT_SITE")
-# The least evidence for a finding. A local alignment trims a mismatch at its very end, hence the negative depth.
-_BEYOND_DOUBT = {"significance": 8, "informed_share": 0.5, "score_ratio": 0.25, "depth": -3}
+_BEYOND_DOUBT = {  # the least evidence for a finding
+    "significance": 8,
+    "annotated_share": 0.5,
+    "score_ratio": 0.25,
+    "near_identity": 0.25,
+    "depth": -3,  # a local alignment trims a mismatch at its very end
+}
 _SURE_GAP = 0.4  # the identity from which the place of a gap can be believed
+_SAME_PROTEIN = 0.7  # a less alike template that is longer may be a fusion, and the query whole
 _MISALIGNMENT = 10
-_NAMES = dict(zip(
-    LETTERS,
-    "Ala Arg Asn Asp Cys Gln Glu Gly His Ile Leu Lys Met Phe Pro Ser Thr Trp Tyr Val Asx Glx Xle Sec Pyl Xaa".split(),
-    strict=True,
-))  # fmt: skip
+_NAMES = dict(zip(LETTERS, [
+    "Ala", "Arg", "Asn", "Asp", "Cys", "Gln", "Glu", "Gly", "His", "Ile", "Leu", "Lys", "Met",
+    "Phe", "Pro", "Ser", "Thr", "Trp", "Tyr", "Val", "Asx", "Glx", "Xle", "Sec", "Pyl", "Xaa",
+], strict=True))  # fmt: skip
 
 
 class _Loss(NamedTuple):
@@ -40,6 +45,8 @@ def find_lost_sites(candidates: Candidates, templates: Templates) -> dict[int, l
         number = candidates.hits.reference.item(hit)
         role = templates.targets[templates.sites.target[unit]].description
         expected = LETTERS[templates.sequences.get(number)[templates.sites.first[unit]]]
+        if {expected, found} == {"C", "U"}:  # selenocysteine does the same chemistry
+            continue
         subject = f"{role[:1].lower() + role[1:] or 'catalytic'} {_NAMES[expected]}"
         if found:
             message = f"{subject} expected, {_NAMES.get(found, 'a gap')} found: possibly inactive"
@@ -51,7 +58,7 @@ def find_lost_sites(candidates: Candidates, templates: Templates) -> dict[int, l
 
 
 def is_refuted(lost: LostSite, sites: Sequence[Site]) -> bool:
-    """Whether another alignment has put the expected residue close by, so that the one that missed it erred."""
+    """Whether the expected residue is predicted close by, so that it was the alignment that erred."""
     return any(
         (site.feature, site.residue) == (lost.feature, lost.expected)
         and (lost.position is None or abs(site.start - lost.position) <= _MISALIGNMENT)
@@ -60,7 +67,7 @@ def is_refuted(lost: LostSite, sites: Sequence[Site]) -> bool:
 
 
 def _replaced(candidates: Candidates) -> Iterator[_Loss]:
-    """Most templates that have this role put it here, and none of them has the query's residue."""
+    """Most templates that have active sites put one here, and none of them has the query's residue."""
     places = candidates.places
     rows = np.flatnonzero((places.key == ACT_SITE) & (places.allowed == 0))
     for name, least in _BEYOND_DOUBT.items():
@@ -79,17 +86,19 @@ def _unaligned(candidates: Candidates, templates: Templates) -> Iterator[_Loss]:
     queries = np.flatnonzero(np.diff(hits.bounds))
     queries = queries[hits.evalue[hits.bounds[queries]] <= 10.0 ** -_BEYOND_DOUBT["significance"]]
     best = hits.bounds[queries]
-    ranges = np.searchsorted(templates.active_units, sites.bounds[hits.reference[best, None] + [0, 1]])
+    ranges = np.searchsorted(templates.active_units, sites.bounds[hits.reference[best, None] + np.arange(2)])
     for query, hit, (low, high) in zip(queries.tolist(), best.tolist(), ranges.tolist(), strict=True):
         for unit in templates.active_units[low:high].tolist():
             if (hit, unit) in carried:
                 continue
-            site, partners, before = sites.first[unit], hits.partners_of(hit), hits.start.item(hit)
-            after = len(candidates.proteins[query].sequence) - before - len(partners)
-            if (before <= REACH and site < partners[0] - before) or (
-                after <= REACH and site > partners[-1] + after
-            ):
-                yield _Loss(query, hit, unit, None, "")
+            protein, site, partners = candidates.proteins[query], sites.first[unit], hits.partners_of(hit)
+            before = hits.start.item(hit)
+            after = len(protein.sequence) - before - len(partners)
+            cut_start = before <= REACH and site < partners[0] - before
+            if cut_start or (after <= REACH and site > partners[-1] + after):
+                unstarted = cut_start and not protein.sequence.startswith("M")
+                if protein.fragment or unstarted or hits.identity[hit] >= _SAME_PROTEIN:
+                    yield _Loss(query, hit, unit, None, "")
             elif (
                 partners[0] < site < partners[-1] and site not in partners and hits.identity[hit] >= _SURE_GAP
             ):

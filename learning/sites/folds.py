@@ -19,7 +19,7 @@ class Part(NamedTuple):
 
 
 class Folds(NamedTuple):
-    """By a protein's number in the snapshot. Proteins with one sequence agree in all of these but the first two."""
+    """By a protein's number in the snapshot. Proteins with one sequence agree in the last four."""
 
     chosen: Flags  # whether it takes part at all
     trainable: Flags
@@ -36,7 +36,7 @@ class Folds(NamedTuple):
 
 
 def deal(groups: Ints, folds: int, rng: np.random.Generator) -> Ints:
-    """A fold for each item, the same within a group: in random order, large groups first, to the emptiest fold."""
+    """A fold for each item, by group: in random order, large groups first, each to the emptiest fold."""
     _, inverse, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     shuffled = rng.permutation(len(sizes))
     loads = [(0, fold) for fold in range(folds)]

@@ -15,7 +15,7 @@ from learning.language import require_installed
 from learning.progress import Progress, unwatched
 from learning.proteins import Protein
 from learning.sites.calibrator import Calibrator
-from learning.sites.candidates import Candidates, gather
+from learning.sites.candidates import Candidates, add_rule_sites, gather
 from learning.sites.reports import Reporter
 from learning.sites.rulebook import RuleBook
 from learning.sites.rules import FamilyRules
@@ -52,6 +52,7 @@ class SiteModel:
         def annotate(batch: Sequence[Protein]) -> Iterator[tuple[Protein, Annotation]]:
             candidates = gather(batch, self.templates, self.rules)
             if method == "rules":
+                add_rule_sites(candidates, candidates.inferred, self.templates, self.rules)
                 return zip(batch, Reporter(candidates, self.templates, thresholds).rules(), strict=True)
             scores = self.score(candidates)
             return zip(batch, Reporter(candidates, self.templates, thresholds).combined(scores), strict=True)
@@ -61,7 +62,7 @@ class SiteModel:
 
     def score(self, candidates: Candidates, progress: Progress = unwatched) -> Floats:
         """The probability of each candidate, after the language model has added its own."""
-        if self.description.settings.language_model:
+        if self.description.settings.asks_language_model:
             return self._second_opinion.score(candidates, self._calibrator, self.templates, progress)
         return self._calibrator.probabilities(candidates)
 

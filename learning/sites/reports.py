@@ -15,7 +15,7 @@ from learning.sites.findings import find_lost_sites, is_refuted
 from learning.sites.templates import Templates
 from learning.sites.votes import NONE
 
-_BINDING = FEATURE_KEYS.index("BINDING")
+_BINDING, _DISULFID = map(FEATURE_KEYS.index, ("BINDING", "DISULFID"))
 
 
 class _Call(NamedTuple):
@@ -32,7 +32,7 @@ class _Call(NamedTuple):
 
 
 class Reporter:
-    """Sites under their threshold are kept down to a `floor`, if one is given, but do not count for the status."""
+    """Sites under their threshold are kept down to `floor`, but do not count for the status."""
 
     def __init__(
         self,
@@ -49,6 +49,7 @@ class Reporter:
     def combined(self, scores: Floats) -> list[Annotation]:
         places, scores = self._candidates.places, scores.round(3)
         rows = np.flatnonzero((scores >= self._least) & (places.allowed > 0))
+        rows = np.setdiff1d(rows, self._outbid_bonds(scores), assume_unique=True)
         second = rows[(places.second_target[rows] != NONE) & (places.key[rows] == _BINDING)]
         targets = np.concatenate([places.target[rows], places.second_target[second]])
         rows = np.concatenate([rows, second])
@@ -56,6 +57,20 @@ class Reporter:
         return self._annotate(
             rows, targets, scores[rows], self._expecting() | set(places.query[proposed].tolist())
         )
+
+    def _outbid_bonds(self, scores: Floats) -> list[int]:
+        """A cysteine has one partner: the rows of the bonds that lose one to a likelier bond."""
+        places, threshold = self._candidates.places, self._thresholds.get("DISULFID", 1.0)
+        bonds = np.flatnonzero((places.key == _DISULFID) & (places.allowed > 0) & (scores >= threshold))
+        taken: set[tuple[int, int]] = set()
+        outbid = []
+        for row in bonds[np.argsort(-scores[bonds], kind="stable")].tolist():
+            ends = {(places.query.item(row), end.item(row)) for end in (places.first, places.last)}
+            if ends & taken:
+                outbid.append(row)
+            else:
+                taken |= ends
+        return outbid
 
     def rules(self) -> list[Annotation]:
         """A residue can bind several ligands, but has one role."""
@@ -73,11 +88,11 @@ class Reporter:
         return {
             query
             for query, verdict in enumerate(self._candidates.verdicts)
-            if any(each.score >= self._thresholds[each.target.key] for each in verdict.expected)
+            if any(each.score >= self._thresholds[each.target.key] for each in verdict.expected.values())
         }
 
     def best_hit(self) -> list[Annotation]:
-        """The baseline: the sites of the best homolog, copied if the residue is the same or the site is BINDING."""
+        """The baseline: the best homolog's sites, copied if the residue is the same or they are BINDING."""
         places = self._candidates.places
         rows = np.flatnonzero(places.best_hit_unit != NONE)
         rows = rows[
@@ -114,11 +129,11 @@ class Reporter:
         for row, query, target, first, last, score, continues in zip(
             *(c.tolist() for c in columns), strict=True
         ):
-            rule, template = None, witnesses.get(row)
-            if located := self._candidates.located.get(row):
-                wanted = self._templates.targets[target]
-                best = next((each for each in located if each.expectation.target == wanted), located[0])
-                rule, continues = best.expectation.evidence, continues if template else best.mark.continues
+            template, located = witnesses.get(row), self._candidates.located.get(row)
+            expectation = self._candidates.verdicts[query].expected.get(self._templates.targets[target])
+            if located and not template:
+                expectation, continues = expectation or located[0].expectation, located[0].mark.continues
+            rule = expectation.evidence if expectation and (template or located) else None
             yield _Call(query, target, first, last, score, continues, rule, template)
 
     def _witnesses(self, rows: Ints) -> dict[int, TemplateEvidence]:
@@ -149,15 +164,12 @@ class Reporter:
         """Neighbouring residues of one ligand become the range that their template has."""
         runs: list[list[_Call]] = []
         for call in calls:
-            if (
-                call.continues
-                and runs
-                and (before := runs[-1][-1])[:3] == (call.query, call.target, call.first - 1)
-            ):
-                if min(before.score, call.score) >= self._thresholds["BINDING"]:
-                    runs[-1].append(call)
-                    continue
-            runs.append([call])
+            before = runs[-1][-1] if call.continues and runs else call
+            adjacent = before[:3] == (call.query, call.target, call.first - 1)
+            if adjacent and min(before.score, call.score) >= self._thresholds["BINDING"]:
+                runs[-1].append(call)
+            else:
+                runs.append([call])
         return runs
 
     def _site(self, run: list[_Call]) -> Site:
@@ -191,7 +203,15 @@ class Reporter:
         else:
             status = Status.WEAK_ALIGNMENT if hopeful else Status.TREE_SAID_NO
         sites.sort(key=lambda site: (site.start, site.end, site.feature, site.ligand))
+        no_tree = status == Status.TREE_SAID_NO and not verdict.scores
         return Annotation(
-            protein.accession, status, tuple(sites), tuple(lost), verdict.families, candidates.is_inferred(query),
-            homologs[0].accession if homologs else "", round(candidates.identities.item(query), 3), protein.note,
-        )  # fmt: skip
+            protein.accession,
+            status,
+            tuple(sites),
+            tuple(lost),
+            verdict.families,
+            candidates.inferred.item(query),
+            homolog=homologs[0].accession if homologs else "",
+            identity=round(candidates.identities.item(query), 3),
+            note=protein.note or ("its homologs have no curated site to learn from here" if no_tree else ""),
+        )

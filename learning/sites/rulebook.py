@@ -1,7 +1,7 @@
 """The rules of all families, and the two stages that apply them: the trees expect, the machines locate."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from fsm.alphabet import Sequences
+from fsm.alphabet import LETTERS, Sequences
 from fsm.compiled import Ints
 from fsm.decoder import decode_copies
 from learning.annotations import RuleEvidence
@@ -38,7 +38,7 @@ class Verdict(NamedTuple):
 
     families: tuple[str, ...]
     scores: dict[Target, float]  # of every target that was asked about
-    expected: tuple[Expectation, ...]
+    expected: dict[Target, Expectation]
 
 
 class Located(NamedTuple):
@@ -103,16 +103,16 @@ class RuleBook:
                 evidence, marks = family.marks.get((target, leaf), (None, None))
                 if evidence and marks and score > (best[target].score if target in best else 0):
                     best[target] = Expectation(target, score, evidence, number, marks)
-        return Verdict(asked, scores, tuple(best.values()))
+        return Verdict(asked, scores, best)
 
     def locate(
-        self, queries: Sequences, texts: Sequence[str], expected: Sequence[Sequence[Expectation]],
+        self, queries: Sequences, expected: Mapping[int, Iterable[Expectation]],
         homologs: Sequence[Sequence[Template]],
     ) -> Iterator[Located]:  # fmt: skip
         """Each machine is decoded once, with all the queries that want it side by side."""
         wanted: defaultdict[tuple[int, int], dict[int, None]] = defaultdict(dict)
         errands = []
-        for query, expectations in enumerate(expected):
+        for query, expectations in expected.items():
             for expectation in expectations:
                 machines = self._choose_machines(expectation, homologs[query])
                 errands.append((query, expectation, machines))
@@ -125,7 +125,7 @@ class RuleBook:
             profile = self._family(family).rules.machines[machine].profile
             lanes, found = decode_copies(profile, queries.take(batch), LEAST_SCORE)
             starts, ends = found.stretches()
-            for query, *path in zip(
+            for query, *fields in zip(
                 batch[lanes].tolist(),
                 found.scores.tolist(),
                 starts.tolist(),
@@ -133,16 +133,17 @@ class RuleBook:
                 found.positions,
                 strict=True,
             ):
-                paths[query, family, machine].append(_Path(machine, *path))
+                paths[query, family, machine].append(_Path(machine, *fields))
 
         for query, expectation, machines in errands:
+            codes = queries.get(query)
             own = [
                 path for machine in machines for path in paths.get((query, expectation.family, machine), ())
             ]
             for path in _without_overlaps(own) if len(machines) > 1 else own:
                 for mark in expectation.marks[path.machine]:
                     first, last = path.positions.item(mark.first), path.positions.item(mark.last)
-                    if min(first, last) >= 0 and _allows(mark, texts[query][first], texts[query][last]):
+                    if min(first, last) >= 0 and _allows(mark, LETTERS[codes[first]], LETTERS[codes[last]]):
                         yield Located(query, first, last, expectation, mark)
 
     def _choose_machines(self, expectation: Expectation, homologs: Sequence[Template]) -> list[int]:

@@ -29,6 +29,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     language_model: str = ""  # an ESM-2 model's name or folder; none if empty
     release: str = ""  # of the input data; only recorded
 
+    @property
+    def asks_language_model(self) -> bool:
+        return bool(self.language_model) and "ACT_SITE" in self.features
+
+
+DEFAULTS = Settings()
+
 
 class Description(Struct, frozen=True):
     """A model's account of itself."""

@@ -83,7 +83,8 @@ def write_templates(
                 FEATURE_KEYS.index(target.key), numbers.setdefault(target, len(numbers)),
                 groups.setdefault((target.key, target.ligand, feature.ligand_label), len(groups)),
                 first, last, feature.start, feature.end,
-                needs_its_residue(target), binds_metal(target), feature.experimental, target != Target(target.key),
+                needs_its_residue(target), binds_metal(target), feature.experimental,
+                target != Target(target.key),
             ))  # fmt: skip
         tables.append(np.array(rows, np.int32).reshape(-1, 11))
 

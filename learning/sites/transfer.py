@@ -113,7 +113,7 @@ def carry(stack: Stack, sites: SiteTable) -> Ints:
 
 @kernel
 def _nearest_alike(codes: Codes, residues: Codes, position: int) -> int:
-    """The nearest place where the query has this position's template residue, unless it is matched there already."""
+    """The nearest place where the query has this position's template residue, and it is still free."""
     for step in range(2 * _SLACK + 1):
         at = position + (step + 1) // 2 * (1 if step % 2 else -1)
         if (
@@ -126,7 +126,7 @@ def _nearest_alike(codes: Codes, residues: Codes, position: int) -> int:
 
 
 class Company(NamedTuple):
-    """How a vote's fellow units fare: those of its ligand or active site, of its key, and all of its template."""
+    """How a vote's fellow units fare: those of its ligand or active site, of its key, and all."""
 
     group_size: float
     group_intact: float

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsm.alphabet import Sequences
-from fsm.compiled import Floats, Ints, kernel
+from fsm.compiled import Floats, Ints, kernel, wide
 from fsm.profile import BLOSUM62
 from fsm.search import Hits
 from learning.proteins import FEATURE_KEYS
@@ -139,7 +139,7 @@ def gather_votes(
             ballot = _count(votes[begin:valid_end], stack, sites, notes)
             target, second, agreement = _elect(votes[begin:valid_end], sites, notes)
             best_hit_unit = _copied_from_best_hit(votes[begin:end], stack, sites)
-            key = np.int64(sites.key[lead[UNIT]])
+            key = wide(sites.key[lead[UNIT]])
             place = (
                 query,
                 key,
@@ -214,10 +214,21 @@ def _count(votes: Ints, stack: Stack, sites: SiteTable, notes: Floats) -> Ballot
             experimental + weight * notes[_EXPERIMENTAL, hit],
         )
     return Ballot(
-        voters, covering, yes / total, sharp_yes / sharp_total, yes / annotated, yes / informed,
-        same / max(alike, same, 1e-9), same / yes, experimental / yes, rank, stack.score[lead] / top_score, rival,
-        conserved / seen, (conserved - expected) / (seen + 1),
-    )  # fmt: skip
+        voters=voters,
+        covering=covering,
+        share=yes / total,
+        sharp_share=sharp_yes / sharp_total,
+        annotated_share=yes / annotated,
+        informed_share=yes / informed,
+        alike_share=same / max(alike, same, 1e-9),
+        same_residue_share=same / yes,
+        experimental_share=experimental / yes,
+        rank=rank,
+        score_ratio=stack.score[lead] / top_score,
+        rival_identity=rival,
+        conservation=conserved / seen,
+        surprise=(conserved - expected) / (seen + 1),
+    )
 
 
 @kernel
@@ -228,7 +239,7 @@ def _elect(votes: Ints, sites: SiteTable, notes: Floats) -> tuple[int, int, floa
     for at in range(len(votes)):
         if at == 0 or votes[at, HIT] != votes[at - 1, HIT]:
             yes += notes[_WEIGHT, votes[at, HIT]]
-        candidate = np.int64(sites.target[votes[at, UNIT]])
+        candidate = wide(sites.target[votes[at, UNIT]])
         if candidate in (target, second):
             continue
         support, counted = 0.0, NONE
@@ -250,7 +261,7 @@ def _copied_from_best_hit(votes: Ints, stack: Stack, sites: SiteTable) -> int:
             stack.start[0] <= votes[at, FIRST] and votes[at, LAST] < stack.end[0] and not votes[at, MOVED]
         )
         if votes[at, HIT] == 0 and inside and (votes[at, SAME] or sites.key[votes[at, UNIT]] == _BINDING):
-            return np.int64(votes[at, UNIT])
+            return wide(votes[at, UNIT])
     return NONE
 
 
@@ -276,11 +287,23 @@ def _examine(vote: Ints, stack: Stack, sites: SiteTable) -> Witness:
         wide_score, weaker_side = wide_score + side_score, min(weaker_side, side_score)
     pairs = stack.coverage[hit] * len(codes)
     return Witness(
-        stack.identity[hit], -np.log10(stack.evalue[hit] + 1e-200), stack.score[hit] / pairs, stack.coverage[hit],
-        pairs / stack.template_length[hit], near_identity / (sides * _NEAR), near_score / (sides * _NEAR),
-        wide_score / (sides * _WIDE), weaker_side / _WIDE, float(steadiness),
-        float(min(first - stack.start[hit], stack.end[hit] - 1 - last, 50)), float(vote[MOVED]),
-        float(BLOSUM62[codes[first], residues[hit, first]]), 1.0 * sites.metal[unit], 1.0 * sites.named[unit],
-        float(sites.end[unit] - sites.start[unit]), float(abs(last - first - sites.last[unit] + sites.first[unit])),
-        float(codes[first]), float(min(first, len(codes) - 1 - last, 100)),
-    )  # fmt: skip
+        identity=stack.identity[hit],
+        significance=-np.log10(stack.evalue[hit] + 1e-200),
+        density=stack.score[hit] / pairs,
+        coverage=stack.coverage[hit],
+        template_coverage=pairs / stack.template_length[hit],
+        near_identity=near_identity / (sides * _NEAR),
+        near_score=near_score / (sides * _NEAR),
+        wide_score=wide_score / (sides * _WIDE),
+        weaker_side=weaker_side / _WIDE,
+        steadiness=float(steadiness),
+        depth=float(min(first - stack.start[hit], stack.end[hit] - 1 - last, 50)),
+        moved=float(vote[MOVED]),
+        exchange=float(BLOSUM62[codes[first], residues[hit, first]]),
+        metal=1.0 * sites.metal[unit],
+        named=1.0 * sites.named[unit],
+        span=float(sites.end[unit] - sites.start[unit]),
+        span_change=float(abs(last - first - sites.last[unit] + sites.first[unit])),
+        residue=float(codes[first]),
+        from_terminus=float(min(first, len(codes) - 1 - last, 100)),
+    )

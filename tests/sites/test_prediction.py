@@ -183,3 +183,20 @@ def test_a_deleted_catalytic_residue_is_a_finding(model):
 def test_a_replaced_residue_at_the_very_start_is_a_finding(model):
     (lost,) = predict(model, "P" + relative(3, 0)[NUCLEOPHILE:]).lost
     assert (lost.position, lost.expected) == (1, "S")
+
+
+def test_unknown_signatures_are_not_absent_ones(model):
+    query = replace(member(1, 99), signatures=None)
+    ((_, annotation),) = model.predict([query], "rules", threshold=0.5)
+    # The query goes down both branches, as 20 and 6 examples did.
+    assert annotation.sites[0].score == pytest.approx(20 / 26 * wilson_score(20, 0))
+
+
+def test_a_cysteine_is_in_one_bond_only(tmp_path):
+    sequence = put(relative(1, 0), 100, "C")
+    bonds = [(Feature("DISULFID", *BOND),)] * 3 + [(Feature("DISULFID", BOND[0], 100),)] * 2
+    proteins = [
+        replace(member(1, n, features=bond), sequence=sequence + "G" * n) for n, bond in enumerate(bonds)
+    ]
+    ((_, annotation),) = train(proteins, tmp_path / "model").predict([Protein("q", sequence)], threshold=0.2)
+    assert places(annotation) == [("DISULFID", *BOND)]
