@@ -51,19 +51,25 @@ def decode(profile: Profile, queries: Sequences) -> Paths:
 def decode_copies(profile: Profile, queries: Sequences, least_score: int) -> tuple[Ints, Paths]:
     """Every path that reaches the score, each with its query's number.
 
-    A path's stretch is masked and the query decoded again, if it has room for half of another such stretch.
+    What lies on either side of a path is decoded again, if it has room for half of another such path.
     """
-    numbers = np.arange(queries.size)
+    numbers, offsets = np.arange(queries.size), np.zeros(queries.size, np.int64)
     rounds: list[tuple[Ints, Ints, Ints]] = []
     while not rounds or len(numbers):
         paths = decode(profile, queries)
-        good = paths.scores >= max(least_score, 1)
-        rounds.append((numbers[good], paths.scores[good], paths.positions[good]))
-        firsts, ends = paths.stretches()
-        again = np.flatnonzero(good & (2 * np.maximum(firsts, queries.lengths - ends) >= ends - firsts))
-        numbers, queries = numbers[again], queries.take(again)
-        for lane, source in enumerate(again):
-            queries.get(lane)[firsts[source] : ends[source]] = GAP
+        good = np.flatnonzero(paths.scores >= max(least_score, 1))
+        positions = paths.positions[good]
+        rounds.append((numbers[good], paths.scores[good], positions + offsets[good, None] * (positions >= 0)))
+        (firsts, ends), lengths = paths.stretches(), queries.lengths
+        sides = [
+            (query, start, stop)
+            for query in good.tolist()
+            for start, stop in ((0, firsts[query]), (ends[query], lengths[query]))
+            if 2 * (stop - start) >= ends[query] - firsts[query]
+        ]
+        queries = Sequences.of([queries.get(query)[start:stop] for query, start, stop in sides])
+        sources, starts, _ = np.array(sides, np.int64).reshape(-1, 3).T
+        numbers, offsets = numbers[sources], offsets[sources] + starts
     numbers, scores, positions = map(np.concatenate, zip(*rounds, strict=True))
     return numbers, Paths(scores, positions)
 

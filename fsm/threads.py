@@ -17,7 +17,8 @@ def cores() -> int:
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on all cores. Unlike `Executor.map` it reads only a little ahead, so memory stays flat."""
-    threads = int(os.environ.get("OMP_NUM_THREADS") or cores())  # workers that share a machine set it to 1
+    # Workers that share a machine set OpenMP's variable to 1. It is a list, by level of nesting.
+    threads = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0) or cores()
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[R]] = deque()
         for item in items:

@@ -26,11 +26,10 @@ class TrainingSet:
     clusters: Mapping[int, tuple[str, ...]]  # the family of each protein that is in no InterPro entry
     rules: Callable[[int | None], Iterable[tuple[tuple[str, ...], msgspec.Raw]]]  # without an inner fold
 
-    def with_families(self, progress: Progress) -> Iterator[tuple[Protein, tuple[str, ...]]]:
+    def with_clusters(self, progress: Progress) -> Iterator[tuple[Protein, tuple[str, ...]]]:
         for done, number in enumerate(self.numbers.tolist()):
             progress(done, len(self.numbers))
-            protein = self.snapshot[number]
-            yield protein, protein.interpro or self.clusters.get(number, ())
+            yield self.snapshot[number], self.clusters.get(number, ())
 
 
 def write_model(
@@ -42,7 +41,7 @@ def write_model(
     progress: Progress,
 ) -> None:
     """A model that is not `calibrated` serves the rules alone."""
-    write_templates(training.with_families(progress), settings.features, folder / "templates")
+    write_templates(training.with_clusters(progress), settings.features, folder / "templates")
     write_rulebook(training.rules(None), folder / "rules")
     templates = Templates(folder / "templates")
     with tempfile.TemporaryDirectory(dir=folder) as scratch:

@@ -11,7 +11,6 @@ from fsm.compiled import Flags, Floats, Ints
 from fsm.search import Hits, search_indexed
 from learning.proteins import FEATURE_KEYS, Protein
 from learning.sites.attributes import Traits
-from learning.sites.plan import CLUSTER_PREFIX
 from learning.sites.rulebook import Located, RuleBook, Verdict
 from learning.sites.templates import Template, Templates
 from learning.sites.votes import EVIDENCE_NAMES, NONE, Places, gather_votes
@@ -43,7 +42,7 @@ class Candidates:
     def inferred(self) -> Flags:
         """Whether each query's families and signatures come from its homologs."""
         pairs = zip(self.proteins, self.homologs, strict=True)
-        return np.array([protein.interpro is None and bool(homologs) for protein, homologs in pairs], bool)
+        return np.array([not protein.interpro and bool(homologs) for protein, homologs in pairs], bool)
 
     @cached_property
     def identities(self) -> Floats:
@@ -113,12 +112,12 @@ def _nearest_homologs(hits: Hits, templates: Templates) -> list[list[Template]]:
 
 
 def _attributes(protein: Protein, homologs: list[Template]) -> tuple[tuple[str, ...], Traits]:
-    """The protein's families and traits, or else those of the nearest homolog that has signatures."""
-    families, signatures = protein.interpro if protein.usable else (), protein.signatures
-    if families is None and (source := next((each for each in homologs if each.signatures), None)):
-        families, signatures = source.families, signatures or source.signatures
-    clusters = [name for each in homologs[:1] for name in each.families if name.startswith(CLUSTER_PREFIX)]
-    return (*(families or ()), *clusters), Traits.of(families, signatures, protein.lineage)
+    """The protein's families and traits. Without any family it borrows those of its nearest homologs."""
+    entries, signatures = protein.interpro if protein.usable else (), protein.signatures
+    if not entries and (source := next((each for each in homologs if each.entries), None)):
+        entries, signatures = source.entries, signatures or source.signatures
+    clusters = homologs[0].clusters if homologs else ()
+    return (*(entries or ()), *clusters), Traits.of(entries, signatures, protein.lineage)
 
 
 def add_rule_sites(candidates: Candidates, chosen: Flags, templates: Templates, rules: RuleBook) -> None:

@@ -17,6 +17,7 @@ ACT_SITE = FEATURE_KEYS.index("ACT_SITE")
 _BEYOND_DOUBT = {  # the least evidence for a finding
     "significance": 8,
     "annotated_share": 0.5,
+    "share": 0.3,  # lower, since inactive homologs have no site to vote for
     "score_ratio": 0.25,
     "near_identity": 0.25,
     "depth": -3,  # a local alignment trims a mismatch at its very end

@@ -17,7 +17,7 @@ from learning.sites.family import Family
 from learning.sites.folds import INNER_FOLDS, Folds, deal
 from learning.sites.settings import LOWEST_TREE_SCORE, Settings
 
-CLUSTER_PREFIX = "like "  # and the accession of its first member
+_CLUSTER_PREFIX = "like "  # and the accession of its first member
 
 
 def assign_folds(
@@ -96,4 +96,4 @@ def _clusters_as_families(
     for number, first in zip(numbers.tolist(), _cluster(snapshot, numbers, progress).tolist(), strict=True):
         clusters[first].append(number)
     for first, members in clusters.items():
-        yield Family((CLUSTER_PREFIX + snapshot[first].accession,), tuple(members), fold)
+        yield Family((_CLUSTER_PREFIX + snapshot[first].accession,), tuple(members), fold)

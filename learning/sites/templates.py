@@ -42,7 +42,8 @@ class Template(msgspec.Struct, frozen=True, gc=False):
     """What a query can inherit from a training protein, besides its sites."""
 
     accession: str
-    families: tuple[str, ...]  # its InterPro entries, or its cluster
+    entries: tuple[str, ...]  # of InterPro
+    clusters: tuple[str, ...]  # its family by sequence, if it is in no entry
     signatures: tuple[str, ...] | None
 
 
@@ -64,14 +65,18 @@ class Templates:
 def write_templates(
     proteins: Iterable[tuple[Protein, tuple[str, ...]]], keys: tuple[str, ...], folder: Path
 ) -> None:
-    """Store proteins, each given with its families."""
+    """Store proteins, each given with its clusters."""
     numbers = {Target("ACT_SITE"): 0}  # which a language model can call, whatever the templates have
     ligand_ids: defaultdict[Target, Counter[str]] = defaultdict(Counter)
     sequences, records, known, tables = [], [], [], []
-    for protein, families in proteins:
+    for protein, clusters in proteins:
         sequences.append(protein.sequence)
         records.append(
-            msgspec.Raw(msgspec.msgpack.encode(Template(protein.accession, families, protein.signatures)))
+            msgspec.Raw(
+                msgspec.msgpack.encode(
+                    Template(protein.accession, protein.interpro or (), clusters, protein.signatures)
+                )
+            )
         )
         known.append(sum(1 << FEATURE_KEYS.index(key) for key in protein.known_keys if key in keys))
         groups: dict[tuple[str, ...], int] = {}

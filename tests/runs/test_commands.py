@@ -4,13 +4,10 @@ import csv
 import gzip
 import io
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 import requests
@@ -18,45 +15,9 @@ import requests
 from annotation.formats.proteins import read_proteins
 from annotation.management.commands.demo import FAMILIES, MEMBERS
 from learning.simulation import simulate
+from tests.command_line import Installation
 
-MANAGE = Path(__file__).parents[2] / "manage.py"
 PROTEINS = list(simulate(FAMILIES, MEMBERS))
-
-
-class Installation:
-    def __init__(self, folder):
-        self.folder = folder
-        self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
-        self.env |= {"SITEPRED_DATA_DIR": str(folder / "data"), "SITEPRED_WORKERS": "1"}
-
-    def __call__(self, *arguments, status=0, stdin=""):
-        done = subprocess.run(
-            [sys.executable, MANAGE, *map(str, arguments)],
-            cwd=self.folder,
-            env=self.env,
-            input=stdin,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == status, done.stderr
-        assert "Traceback" not in done.stderr
-        return done
-
-    @contextmanager
-    def demo(self, *arguments):
-        """Yield what it has said by the time that it serves."""
-        command = [sys.executable, MANAGE, "demo", "--port", "0", *arguments]
-        with subprocess.Popen(
-            command, cwd=self.folder, env=self.env, stderr=subprocess.PIPE, text=True
-        ) as demo:
-            try:
-                said = ""
-                while "Serving at" not in said:
-                    said += (line := demo.stderr.readline())
-                    assert line, said
-                yield said
-            finally:
-                demo.terminate()
 
 
 def rows(text):
@@ -67,7 +28,7 @@ def rows(text):
 def first_demo(tmp_path_factory):
     """What the first start of the simulated demo said, and its overview page."""
     installation = Installation(tmp_path_factory.mktemp("demo"))
-    with installation.demo() as said:
+    with installation.serving("demo") as said:
         return installation, said, requests.get(re.search(r"http://\S+", said)[0])
 
 
@@ -90,7 +51,7 @@ def test_the_demo_serves_simulated_data_from_a_folder_of_its_own(first_demo):
 
 def test_a_second_demo_only_serves_and_has_a_new_password_that_works(first_demo):
     installation, first, _ = first_demo
-    with installation.demo() as said, requests.Session() as browser:
+    with installation.serving("demo") as said, requests.Session() as browser:
         assert not re.search("Import|Cross-validation|Training", said)
         address, password = re.search(r"http://\S+", said)[0], re.search(r"password (\S+)", said)[1]
         assert password not in first
