@@ -70,12 +70,18 @@ def export_machine(family: FamilyRules, target: int, machine: int) -> bytes | No
 
 
 def _marks(learned: TargetRules, machine: int) -> list[Mark]:
-    """Best supported first, and each place once, although several rules may mark it."""
+    """Best supported first. Marks of one pair, or on columns that touch, are joined."""
     marks = (mark for rule in learned.rules for mark in rule.marks if mark.machine == machine)
-    best: dict[tuple[int, int], Mark] = {}
-    for mark in sorted(marks, key=lambda mark: -mark.support):
-        best.setdefault((mark.first, mark.last), mark)
-    return list(best.values())
+    joined: list[Mark] = []
+    for mark in sorted(marks, key=lambda mark: (mark.first, mark.last, -mark.support)):
+        if joined and (mark.first, mark.last) == (joined[-1].first, joined[-1].last):
+            continue
+        if joined and learned.target.key != "DISULFID" and mark.first <= joined[-1].last + 1:
+            before = joined.pop()
+            last, support = max(before.last, mark.last), max(before.support, mark.support)
+            mark = Mark(machine, before.first, last, "", support)
+        joined.append(mark)
+    return sorted(joined, key=lambda mark: -mark.support)
 
 
 def _columns(learned: TargetRules, marks: list[Mark]) -> set[int]:

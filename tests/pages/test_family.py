@@ -26,6 +26,12 @@ def test_the_logo_of_the_nucleophile_has_serine_on_top(client, world):
     assert [stack.letters[-1].residue for stack in site.logo.stacks if stack.site] == ["S"]
 
 
+def test_the_residues_of_a_binding_loop_are_drawn_as_one_site(client, world):
+    row = next(row for row in family_report(FAMILY).targets if row.target.ligand == "ATP")
+    (site,) = client.get(f"/family/{FAMILY}/", {"target": row.number}).context["view"].sites
+    assert "".join(stack.letters[-1].residue for stack in site.logo.stacks if stack.site) == "GESGAGKS"
+
+
 def test_the_downloaded_machine_finds_a_members_site(client, world, tmp_path):
     pynini = pytest.importorskip("pynini")
     view = client.get(f"/family/{FAMILY}/").context["view"]

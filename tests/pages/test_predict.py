@@ -86,6 +86,13 @@ def test_bad_input_is_explained_and_kept(client, world, fields, message):
     assert response.context["form"]["sequences"].value() == fields["sequences"]
 
 
+def test_an_empty_record_has_a_page_that_says_so(client, world):
+    address = submit(client, sequences=">empty\n" + world.fasta(world.unreviewed)).request["PATH_INFO"]
+    text = client.get(f"{address}1/").text
+    assert "No site is predicted: unusable input." in text
+    assert "sequence.js" not in text
+
+
 def test_an_unknown_organism_is_pointed_out(client, world):
     response = submit(client, sequences=world.fasta(world.unreviewed), taxon="Nowhere at all")
     assert "Nowhere at all" in response.text.partition("About your input")[2]

@@ -43,11 +43,12 @@ def test_a_run_is_live_until_it_ends(client, world):
     assert 'data-method="rules" class="own"' in text
 
 
-def test_failed_families_are_named(client, world):
+def test_failed_families_are_named_and_only_staff_see_the_cause(client, admin_client, world):
     run = world.cross_validation
     run.steps.filter(stage="families").update(state="incomplete", failures={"SIM_F00002": "out of memory"})
     Run.objects.filter(pk=run.pk).update(state="incomplete")
-    assert "SIM_F00002: out of memory" in client.get("/").text
+    assert "<li>SIM_F00002</li>" in client.get("/").text
+    assert "<li>SIM_F00002: out of memory</li>" in admin_client.get("/").text
 
 
 def test_a_comparison_lists_the_sites_that_changed(client, world):
