@@ -165,6 +165,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 ADMIN_UPLOAD_LIMIT = _number("SITEPRED_MAX_UPLOAD_MB", 2048) * 2**20  # of a whole request
+VISITOR_UPLOAD_LIMIT = 220 * 10**6  # a submission's two files and its form
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20  # of a request less its files: pasted sequences, JSON
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 

@@ -27,6 +27,8 @@ def become_service() -> None:
 
 def serve(host: str, port: int, say: Callable[[str], None]) -> None:
     """Serve pages and sweep until stopped, with local workers unless a broker is configured."""
+    from annotation.management.uploads import GuardedChannel  # it loads the API, which no worker needs
+
     listener = listen(host, port)
     name = "localhost" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS = list(dict.fromkeys([*settings.ALLOWED_HOSTS, name]))
@@ -40,6 +42,7 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
         ident="sitepred",
         **(proxy if settings.HTTPS else {}),
     )
+    server.channel_class = GuardedChannel
     become_service()
     with Pool(local_workers()) as pool:
         threading.Thread(target=server.run, daemon=True).start()

@@ -5,8 +5,10 @@ import os
 import msgspec
 from django.contrib.auth.models import User
 from django.db.models.functions import Now
+from django.test import Client
 
 from annotation import publishing
+from annotation.api.credentials import issue_token
 from annotation.catalog.entries import store_proteins
 from annotation.jobs import control
 from annotation.jobs.kinds.importing import launch_import_of
@@ -105,6 +107,16 @@ def published_model():
 def a_protein():
     entry = Entry.objects.earliest("pk")
     return entry.pk, entry.sequence
+
+
+def credentials(name, **flags):
+    """The headers with which a new user is known: by session, and by token."""
+    user, client = User.objects.create_user(name, **flags), Client()
+    client.force_login(user)
+    return [
+        {"Cookie": f"sessionid={client.session.session_key}"},
+        {"Authorization": f"Bearer {issue_token(user)}"},
+    ]
 
 
 def user_names():

@@ -2,8 +2,10 @@
 
 import json
 import os
+import socket
 import stat
 import subprocess
+from urllib.parse import urlsplit
 from zipfile import ZipFile
 
 import pytest
@@ -92,6 +94,24 @@ def test_behind_https_the_server_believes_its_proxy_and_passes_the_deployment_ch
         assert checked.returncode == 0, checked.stderr
         taken = site.call("serve", "--port", url.rstrip("/").rpartition(":")[2])
         assert (taken.returncode, "Try another --port" in taken.stderr) == (1, True)
+
+
+def test_only_an_admin_is_invited_to_send_a_large_request(tmp_path):
+    with Installation(tmp_path, SITEPRED_WORKERS=1) as site:
+        port = urlsplit(site.serve().url).port
+
+        def answer(megabytes, headers):
+            headers = {"Content-Length": megabytes * 10**6, "Expect": "100-continue", **headers}
+            lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+            with socket.create_connection(("127.0.0.1", port)) as client:
+                client.sendall(f"POST /api/v1/models/ HTTP/1.1\r\nHost: localhost\r\n{lines}\r\n".encode())
+                return int(client.recv(100).split()[1])
+
+        others = [{}, {"Cookie": "sessionid=madeupmadeup"}, {"Authorization": "Bearer made-up"}]
+        others += site.ask("credentials", "bob", is_staff=True)
+        admin = site.ask("credentials", "ada", is_superuser=True)
+        assert answer(200, {}) == 100
+        assert [answer(300, headers) for headers in others + admin] == [413] * 5 + [100] * 2
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgres"])
