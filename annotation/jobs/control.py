@@ -3,8 +3,10 @@
 import logging
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,14 +14,17 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import transaction
+from django.db.models import Manager
+from django.utils import timezone
 
 from annotation.jobs import broker, disk
 from annotation.jobs.kinds import stages_of
 from annotation.jobs.transitions import advance, end, holding
-from annotation.models.runs import Run, State
+from annotation.models.runs import BEING_DELETED, Run, State
 from learning.errors import Refusal
 
 DRAFT_PREFIX = ".draft-"
+ROWS_PER_DELETION = 20_000
 
 log = logging.getLogger(__name__)
 
@@ -94,13 +99,29 @@ def resume(run: Run) -> None:
 
 def delete(run: Run) -> None:
     """Remove a run that has ended, with its results. Reviews and trained models outlive it."""
-    folder = run.folder
+    results: list[Manager[Any]] = [run.predictions, run.outcomes, run.locations, run.rules]
     with _changing(run):
         if run.active:
             raise Refusal(f"Run {run.pk} is {run.state}. Cancel it first.")
-        Run.objects.get(pk=run.pk).delete()  # on a copy, so that the caller's run keeps its number
-    shutil.rmtree(folder, ignore_errors=True)
+        large = any(rows.all()[ROWS_PER_DELETION:].exists() for rows in results)
+        if large:
+            _condemn(run)
+        else:
+            Run.objects.filter(pk=run.pk).delete()
+    if large:
+        for rows in results:
+            while rows.filter(pk__in=rows.values("pk")[:ROWS_PER_DELETION]).delete()[0]:
+                time.sleep(0.1)  # a writer that waits for SQLite tries again this often
+        Run.objects.filter(pk=run.pk).delete()
+    shutil.rmtree(run.folder, ignore_errors=True)
     log.info("%s: deleted", run)
+
+
+def _condemn(run: Run) -> None:
+    """What is left of it must not pass for whole, or be resumed. If we are stopped, the sweep goes on."""
+    run.state, run.message = State.CANCELLED, BEING_DELETED
+    run.expires = timezone.now() + timedelta(hours=1)
+    run.save(update_fields=["state", "message", "expires"])
 
 
 @contextmanager

@@ -21,6 +21,7 @@ class State(models.TextChoices):
 
 ACTIVE = (State.WAITING, State.RUNNING)
 FLAWED = (State.INCOMPLETE, State.FAILED)
+BEING_DELETED = "It is being deleted."
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -95,7 +96,7 @@ class Run(models.Model):
 
     @property
     def resumable(self) -> bool:
-        return self.state in (State.CANCELLED, *FLAWED)
+        return self.state in (State.CANCELLED, *FLAWED) and self.message != BEING_DELETED
 
     def has_failures(self) -> bool:
         """Whether any step or family has failed so far. What such a run makes is never published."""
