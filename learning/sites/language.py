@@ -1,8 +1,9 @@
-"""A language model's second opinion on active sites, for the proteins that rules and templates leave in doubt."""
+"""A language model's second opinion on active sites, where rules and templates leave doubt."""
 
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +18,14 @@ from learning.progress import Progress, unwatched
 from learning.proteins import Target
 from learning.sites.calibration import Rehearsal, label
 from learning.sites.calibrator import Calibrator, rising
-from learning.sites.candidates import COLUMNS, Candidates
+from learning.sites.candidates import COLUMNS, SIGNIFICANT, Candidates
 from learning.sites.findings import ACT_SITE, find_lost_sites
+from learning.sites.settings import LOWEST_SCORE
 from learning.sites.templates import Templates
+from learning.sites.votes import NONE
 
-_SETTLED = 0.95  # a protein with an active site this sure is not in doubt
-_CLOSE = 0.45  # nor is one with this much of it identical to a template
+_CLOSE = 0.45  # a protein is in doubt if less of it is identical to a template,
+_UNDECIDED = 0.1, 0.9  # or if one of its active sites scores between these
 _LEAST_CALL = 0.02
 _COLUMNS = (
     *COLUMNS,
@@ -37,6 +40,13 @@ _COLUMNS = (
 _ONE_AT_A_TIME = threading.Lock()  # the network uses all cores by itself
 
 
+class _Consultation(NamedTuple):
+    scores: Floats  # of all candidates, without the head
+    rows: Ints  # those that the head has a say on
+    table: Floats  # their evidence, with _COLUMNS
+    targets: Ints  # their roles, by the head
+
+
 class SecondOpinion:
     """The residue head, and a forest that weighs its calls against the other evidence."""
 
@@ -45,8 +55,8 @@ class SecondOpinion:
 
     @classmethod
     def fit(
-        cls, rehearsals: Sequence[Rehearsal], calibrator: Calibrator, templates: Templates, embedder: Embedder,
-        seed: int, progress: Progress,
+        cls, rehearsals: Sequence[Rehearsal], calibrator: Calibrator, templates: Templates,
+        embedder: Embedder, seed: int, progress: Progress,
     ) -> "SecondOpinion":  # fmt: skip
         """The forest learns from the calls of heads that have not seen the protein."""
         proteins = [protein for each in rehearsals for protein in each.candidates.proteins]
@@ -61,7 +71,7 @@ class SecondOpinion:
         heads = {fold: fit_head(np.flatnonzero(inner != fold)) for fold in set(inner.tolist())}
         tables, labels = [], []
         for fold, candidates in rehearsals:
-            _, rows, table = _consult(heads[fold], embedder, candidates, calibrator, templates, progress)
+            _, rows, table, _ = _consult(heads[fold], embedder, candidates, calibrator, templates, progress)
             telling, curated = (flags[rows] for flags in label(candidates))
             tables.append(table[telling])
             labels.append(curated[telling])
@@ -83,10 +93,16 @@ class SecondOpinion:
         """Add the head's calls to the candidates, and score them all."""
         if self._forest is None:  # no training protein was in doubt, so nothing says what its calls are worth
             return calibrator.probabilities(candidates)
-        scores, rows, table = _consult(
+        scores, rows, table, targets = _consult(
             self._head, self._embedder, candidates, calibrator, templates, progress
         )
-        scores[rows] = self._forest.probabilities(table)
+        opinions = self._forest.probabilities(table)
+        # A template that gave a site next to no chance is not what it rests on, and does not name its role.
+        alone = (scores[rows] < LOWEST_SCORE) & (opinions >= LOWEST_SCORE) & ~_has_backing(candidates, rows)
+        places = candidates.places
+        places.hit[rows[alone]] = places.unit[rows[alone]] = NONE
+        places.target[rows[alone]] = targets[alone]
+        scores[rows] = opinions
         return scores
 
     def save(self, folder: Path) -> None:
@@ -102,13 +118,11 @@ class SecondOpinion:
 
 
 def _consult(
-    head: ResidueHead, embedder: Embedder, candidates: Candidates, calibrator: Calibrator, templates: Templates,
-    progress: Progress,
-) -> tuple[Floats, Ints, Floats]:  # fmt: skip
-    """The scores of all candidates without the head, the rows that it has a say on, and their evidence."""
-    in_doubt, best_scores, identities = _find_doubts(
-        candidates, calibrator.probabilities(candidates), templates
-    )
+    head: ResidueHead, embedder: Embedder, candidates: Candidates, calibrator: Calibrator,
+    templates: Templates, progress: Progress,
+) -> _Consultation:  # fmt: skip
+    """Ask the head about the proteins in doubt, and give its calls rows among the candidates."""
+    in_doubt, best_scores = _find_doubts(candidates, calibrator.probabilities(candidates), templates)
     queries = np.flatnonzero(in_doubt).tolist()
     with _ONE_AT_A_TIME:
         sequences = [candidates.proteins[query].sequence for query in queries]
@@ -116,50 +130,43 @@ def _consult(
     roles = [templates.target_numbers[Target("ACT_SITE", role)] for role in head.roles]
     candidates.add_places([
         (query, ACT_SITE, position, position, roles[call.roles[position]])
-        for query, call in calls.items() for position in np.flatnonzero(call.probabilities >= _LEAST_CALL)
+        for query, call in calls.items()
+        for position in np.flatnonzero(call.probabilities >= _LEAST_CALL).tolist()
     ])  # fmt: skip
 
     scores, places = calibrator.probabilities(candidates), candidates.places
     scores[(places.hit < 0) & (candidates.column("rule_score") == 0)] = 0
     rows = np.flatnonzero(in_doubt[places.query] & (places.key == ACT_SITE))
     tops = {query: np.sort(np.pad(call.probabilities, 3))[:-4:-1] for query, call in calls.items()}
+    spots = list(zip(places.query[rows].tolist(), places.first[rows].tolist(), strict=True))
     opinions = [
-        (
-            scores[row],
-            calls[query].probabilities[places.first[row]],
-            *tops[query],
-            identities[query],
-            best_scores[query],
-        )
-        for row, query in zip(rows.tolist(), places.query[rows].tolist(), strict=True)
+        (calls[query].probabilities[position], *tops[query], candidates.identities[query], best_scores[query])
+        for query, position in spots
     ]
-    return (
-        scores,
-        rows,
-        np.hstack(
-            [
-                candidates.evidence[rows],
-                np.array(opinions, np.float32).reshape(-1, len(_COLUMNS) - len(COLUMNS)),
-            ]
-        ),
-    )
+    table = np.zeros((len(rows), len(_COLUMNS)), np.float32)
+    if spots:
+        table[:] = np.column_stack([candidates.evidence[rows], scores[rows], opinions])
+    targets = np.array([roles[calls[query].roles[position]] for query, position in spots], np.int32)
+    return _Consultation(scores, rows, table, targets)
 
 
-def _find_doubts(
-    candidates: Candidates, scores: Floats, templates: Templates
-) -> tuple[Flags, Floats, Floats]:
+def _find_doubts(candidates: Candidates, scores: Floats, templates: Templates) -> tuple[Flags, Floats]:
+    """For each protein: whether it is in doubt, and the score of its likeliest active site."""
     places, best_scores = candidates.places, np.zeros(len(candidates.proteins))
     active = (places.key == ACT_SITE) & (places.allowed > 0)
     np.maximum.at(best_scores, places.query[active], scores[active])
-    in_doubt = (
-        (best_scores < _SETTLED) & (candidates.identities < _CLOSE) & (candidates.sequences.lengths > 0)
-    )
+    in_doubt = (candidates.identities < _CLOSE) & (candidates.sequences.lengths > 0)
+    in_doubt[places.query[active & (scores > _UNDECIDED[0]) & (scores < _UNDECIDED[1])]] = True
     # A lost catalytic residue is a finding, and is never overruled.
-    in_doubt[
-        [
-            query
-            for query, lost in find_lost_sites(candidates, templates).items()
-            if any(each.position for each in lost)
-        ]
-    ] = False
-    return in_doubt, best_scores, candidates.identities
+    for query, lost in find_lost_sites(candidates, templates).items():
+        in_doubt[query] &= not any(each.position for each in lost)
+    return in_doubt, best_scores
+
+
+def _has_backing(candidates: Candidates, rows: Ints) -> Flags:
+    """Whether a rule, or the nearest homolog, puts a site there."""
+    hits, places = candidates.hits, candidates.places
+    backed: Flags = candidates.column("rule_score")[rows] > 0
+    nearest = places.hit[rows] == hits.bounds[places.query[rows]]
+    backed[nearest] |= hits.evalue[places.hit[rows[nearest]]] <= SIGNIFICANT
+    return backed
