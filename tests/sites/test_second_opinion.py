@@ -1,4 +1,4 @@
-"""What becomes of a head's calls. The head here calls every residue of one kind, and the forest believes it."""
+"""What becomes of a head's calls. This head calls one kind of residue, and the forest believes it."""
 
 import numpy as np
 import pytest
