@@ -144,7 +144,7 @@ def _report(
             marked.agreement,
             marked.predicted,
             marked.curated,
-            marked.predicted and stored.get(marked.predicted),
+            stored.get(marked.predicted) if marked.predicted else None,
         )
         for marked in mark_sites(protein, annotation.sites if annotation else ())
     ]

@@ -45,11 +45,12 @@ def position(key: str, start: int, end: int) -> str:
 def lay_out(report: Report) -> list[Track]:
     """For each feature key, a track of curated sites above one of predicted ones."""
     marks: defaultdict[tuple[str, str], list[Mark]] = defaultdict(list)
+    known = CURATED if report.protein.reviewed else "automatic"
     row_of = {row.curated: (f"site-{number}", row.agreement) for number, row in enumerate(report.sites, 1)}
     for _, feature in report.protein.sites():
         row_id, agreement = row_of.get(feature, ("", None))
         kind = "missed" if feature.key in report.sought and agreement is Agreement.MISSED else CURATED
-        marks[feature.key, CURATED].append(_mark(row_id, kind, feature.key, feature, CURATED))
+        marks[feature.key, known].append(_mark(row_id, kind, feature.key, feature, known))
     for number, row in enumerate(report.sites, 1):
         if site := row.predicted:
             remark = f"predicted with score {site.score:.2f}"
@@ -62,7 +63,7 @@ def lay_out(report: Report) -> list[Track]:
     return [
         Track(key, source, _stack(marks[key, source]), marks[key, source])
         for key in FEATURE_KEYS
-        for source in (CURATED, PREDICTED)
+        for source in (known, PREDICTED)
         if (key, source) in marks
     ]
 

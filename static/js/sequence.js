@@ -95,7 +95,7 @@ function draw() {
   tracks.forEach((track, index) => {
     const opens = track.feature !== tracks[index - 1]?.feature;
     const narrow = gutter() < 100;
-    if (track.source !== "curated") add(bands, "rect", { class: "band", y: top, width, height: heights[index] });
+    if (track.source === "predicted") add(bands, "rect", { class: "band", y: top, width, height: heights[index] });
     if (opens) {
       add(bands, "path", { class: "rule", d: `M0 ${top + 0.5}H${width}` });
       add(bands, "text", { class: narrow ? "feature narrow" : "feature", x: 4, y: top + 16 }, track.feature);

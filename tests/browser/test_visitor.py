@@ -92,6 +92,17 @@ def test_a_running_cross_validation_turns_into_its_results(page, world, check_ac
     check_accessibility(page)
 
 
+def test_the_plots_of_a_running_cross_validation_follow_its_steps(page, world):
+    run = world.cross_validation
+    unfinished = Run.objects.filter(pk=run.pk)
+    unfinished.update(state="running", summary={"proteins": run.summary["proteins"]})
+    page.goto(f"/runs/{run.pk}/")
+    assert page.locator("#roc").count() == 0
+    unfinished.update(summary=run.summary)
+    expect(page.locator("#roc .scatterlayer .trace")).to_have_count(6)
+    expect(page.get_by_text("So far:")).to_be_visible()
+
+
 def test_markup_in_a_target_stays_text_in_the_plots(page, world):
     label = '<a href="/x">a</a> &lt; %{x}'
     run = world.cross_validation

@@ -111,6 +111,13 @@ def test_ft_lines_follow_the_curators_decisions(world):
     assert sum("ECO:0000256" in line for line in features) == predictions.count() - 3
 
 
+def test_the_features_of_an_unreviewed_entry_are_not_called_curated(client, world):
+    protein = world.protein(world.unreviewed)
+    store_proteins([replace(protein, features=(Feature("SITE", 3, 3, "Cleavage"),))])
+    drawn = client.get(f"/entry/{protein.accession}/").context["drawn"]
+    assert {track.source for track in drawn["tracks"]} == {"automatic", "predicted"}
+
+
 def test_a_position_on_an_isoform_is_listed_but_not_drawn(client, world):
     protein = world.protein(world.reviewed)
     store_proteins([replace(protein, features=(Feature("SITE", 0, 0, "Cleavage", inexact="SIM_P1-2:32"),))])
