@@ -25,6 +25,10 @@ def still_ours(step: Step) -> QuerySet[Step]:
     return Step.objects.filter(pk=step.pk, attempt=step.attempt, state=State.RUNNING)
 
 
+def _share(done: int, total: int) -> float:
+    return min(done / total, 1) if total else 0
+
+
 class Lease:
     """Renews the lease and records progress from a thread, so that a slow compilation loses no step."""
 
@@ -48,7 +52,8 @@ class Lease:
     def progress(self, done: int, total: int) -> None:
         if self._lost:
             raise LeaseLost
-        self.reached = (int(done), int(total))
+        if _share(done, total) >= _share(*self.reached):  # a later phase of the step may count afresh
+            self.reached = (int(done), int(total))
 
     def _beat(self) -> None:
         recorded, renewed = self.reached, time.monotonic()

@@ -31,7 +31,7 @@ def _fault(stage, label=None):
 def _hold(stage, progress):
     (_folder() / f"{os.getpid()}.held").touch()
     while _fault(stage) == "hold":
-        progress(1, 2)
+        progress(1, 1)
         time.sleep(0.01)
 
 

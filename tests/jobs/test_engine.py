@@ -4,12 +4,15 @@ import errno
 import os
 import threading
 from datetime import timedelta
+from unittest import mock
 
 import numpy as np
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from annotation.jobs import control, disk, kinds
+from annotation.jobs.lease import Lease
 from annotation.jobs.queue import claim_next
 from annotation.jobs.stage import Stage
 from annotation.jobs.steps import run_step, work_off
@@ -247,6 +250,34 @@ def test_progress_counts_ended_steps_and_the_shares_of_running_ones(launch, djan
     with django_assert_num_queries(1):
         run = Run.objects.with_progress().get()
     assert (run.steps_ended, run.steps_total, run.fraction) == (1, 4, 1.5 / 4)
+
+
+def test_a_step_that_counts_afresh_does_not_move_its_progress_back():
+    lease, shown = Lease(Step()), []
+    for counts in [(7, 0), (1, 2), (0, 0), (1, 10), (6, 10)]:
+        lease.progress(*counts)
+        shown.append(lease.reached)
+    assert shown == [(7, 0), (1, 2), (1, 2), (1, 2), (6, 10)]
+
+
+def test_a_large_run_is_deleted_in_portions_and_the_sweep_completes_that(launch, monkeypatch):
+    run, other = (work_off(launch(stage("one", "a"))) for _ in range(2))
+    for each in (run, other):
+        for key in "abcde":
+            each.rules.create(key=key, true_positives=1, false_positives=0, score=1)
+    monkeypatch.setattr(control, "ROWS_PER_DELETION", 2)
+    with (
+        mock.patch.object(control.time, "sleep", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        control.delete(run)
+    run.refresh_from_db()
+    assert (run.rules.count(), run.state, run.resumable) == (3, State.CANCELLED, False)
+
+    Run.objects.update(expires=F("expires") - timedelta(hours=2))
+    sweep()
+    assert [(each, each.rules.count()) for each in Run.objects.all()] == [(other, 5)]
+    assert not run.folder.exists()
 
 
 def test_only_a_run_that_has_ended_is_deleted(launch):

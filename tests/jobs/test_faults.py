@@ -135,7 +135,7 @@ def test_a_step_that_two_workers_compute_is_stored_once(site, undisturbed, label
     first = labels("prediction")[0]
     run, (frozen,) = site.held_in("prediction", 1, [first])
     # Frozen while it writes, it would keep SQLite's lock for ever: let its progress be recorded first.
-    wait_for(lambda: site.ask("steps", run, stage="prediction", label=first, done=1, total=2))
+    wait_for(lambda: site.ask("steps", run, stage="prediction", label=first, done=1, total=1))
     os.kill(frozen, signal.SIGSTOP)
     try:
         site.ask("outwait", run, frozen)

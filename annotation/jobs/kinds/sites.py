@@ -111,6 +111,13 @@ def _store_scope(run: Run, scope: Scope) -> None:
         summary.proteins, summary.unreviewed = scope.proteins, scope.unreviewed
 
 
+def _preparation_tasks(run: Run) -> list[Task]:
+    """The snapshot's worker has not loaded the learners, and all others would wait while it did so here."""
+    if _settings(run).language_model:
+        return _experiment(run).preparation_tasks()
+    return [Task("folds and families")]
+
+
 def _failed_families(reports: list["FamilyReport"]) -> dict[str, str]:
     return {report.accession: report.error for report in reports if report.error}
 
@@ -162,8 +169,13 @@ def _discard_tests(run: Run, tasks: Sequence[Task]) -> None:
         summary.predictions, summary.statuses, summary.evaluation = 0, {}, None
 
 
+def _assemble(run: Run, task: Task, progress: Progress) -> Path:
+    # Each of its phases counts for itself, so no count says how far the whole has come.
+    return _experiment(run).assemble(task, lambda done, total: progress(0, 0))
+
+
 def _build_model(run: Run, task: Task, progress: Progress) -> Path:
-    return publishing.keep(_experiment(run).assemble(task, progress), TrainedModel.Task.SITES)
+    return publishing.keep(_assemble(run, task, progress), TrainedModel.Task.SITES)
 
 
 def _publish_model(run: Run, folder: Path) -> None:
@@ -217,7 +229,7 @@ _LEARNING: tuple[Stage[Any], ...] = (
     Stage(
         "preparation",
         lambda run, task, progress: _experiment(run).prepare(task, progress),
-        plan=lambda run: _experiment(run).preparation_tasks(),
+        plan=_preparation_tasks,
     ),
     Stage(
         "families",
@@ -238,7 +250,7 @@ CROSSVALIDATE = (
     *_LEARNING,
     Stage(
         "models",
-        lambda run, task, progress: _experiment(run).assemble(task, progress),
+        _assemble,
         plan=lambda run: _experiment(run).model_tasks(),
         discard=lambda run, tasks: _experiment(run).discard_models(),
     ),
