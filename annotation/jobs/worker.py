@@ -35,13 +35,15 @@ def work_once(run_id: int | None = None) -> bool:
 
 def work(run_id: int | None = None) -> None:
     """Poll the database for steps, for ever."""
-    if run_id and not work_once(run_id):
+    if run_id:
+        # One worker takes the snapshot while the others warm up. They go on from there while it does.
+        work_once(run_id)
         share_cores(alone=False)
         for run in Run.objects.filter(pk=run_id):
             warm_up(run)
     while True:
         if not work_once(run_id):
-            time.sleep(POLL_SECONDS)
+            time.sleep(POLL_SECONDS / 4 if run_id else POLL_SECONDS)  # someone is waiting for that run
 
 
 def celery_worker_app() -> Any:
