@@ -34,7 +34,9 @@ def launcher(kind: Run.Kind) -> Endpoint:
 
     def launch(request: Request) -> Located[rows.Run]:
         run = read(request, form).launch(signed_in(request))
-        return Located(state_of(run.pk), request.build_absolute_uri(reverse("api-run", args=[run.pk])), 202)
+        return Located(
+            state_of(request, run.pk), request.build_absolute_uri(reverse("api-run", args=[run.pk])), 202
+        )
 
     launch.__name__ = f"launch_{kind.name.lower()}"
     launch.__doc__ = f"{page.title}.\n\n{page.purpose}"

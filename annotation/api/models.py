@@ -63,7 +63,7 @@ def publish_model(request: Request, name: str) -> Publication:
     """Put a model to use."""
     model = get_object_or_404(TrainedModel, name=name)
     run = publishing.publish(model, signed_in(request))
-    return Publication(rows.copied(Model, model), state_of(run.pk) if run else None)
+    return Publication(rows.copied(Model, model), state_of(request, run.pk) if run else None)
 
 
 @endpoint(Role.ADMIN)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
+from annotation.access import Visitor, is_curator
 from annotation.models import predictions, reviews, runs
 from annotation.results.loading import site_of
 from learning.annotations import Site
@@ -173,6 +174,11 @@ class Run(RunState, frozen=True):
     ended: datetime.datetime | None
 
 
-def run(row: runs.Run) -> Run:
+def run(row: runs.Run, reader: Visitor) -> Run:
     """Of `with_progress`."""
-    return copied(Run, row)
+    return copied(Run, row, message=cause(row.message, reader))
+
+
+def cause(text: str, reader: Visitor) -> str:
+    """Why something failed. That can name the server's files and hosts, so a visitor is not told."""
+    return text if is_curator(reader) or not text else "It failed. Curators and admins can see why."

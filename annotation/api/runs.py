@@ -65,7 +65,8 @@ def list_runs(request: Request) -> Listing[rows.Run]:
     """List the runs, newest first."""
     chosen = read(request, RunsForm).cleaned_data
     found = runs.public_runs().filter(**{name: chosen[name] for name in ("kind", "state") if chosen[name]})
-    return by_cursor(request, found.with_progress().defer("summary").order_by("-pk"), rows.run)
+    newest_first = found.with_progress().defer("summary").order_by("-pk")
+    return by_cursor(request, newest_first, lambda run: rows.run(run, request.user))
 
 
 class RunReport(rows.Run, frozen=True):
@@ -89,9 +90,9 @@ def get_run(request: Request, pk: int) -> RunReport:
     located = run.kind == Run.Kind.LOCALIZE_EVALUATE and run.state == State.FINISHED
     return rows.copied(
         RunReport,
-        run,
+        rows.run(run, request.user),
         progress=runs.progress_of(run),
-        failures=run.failures(),
+        failures={part: rows.cause(text, request.user) for part, text in run.failures().items()},
         summary={name: value for name, value in run.summary.items() if name != "evaluation" and not located},
         evaluation=summary_of(run).evaluation if run.kind == Run.Kind.CROSSVALIDATE else None,
         localization=msgspec.convert(run.summary, Report) if located else None,
@@ -148,7 +149,7 @@ def cancel_run(request: Request, pk: int) -> rows.Run:
     """Cancel a run, keeping its finished steps. 409 if it has ended."""
     with refusing_as_conflict():
         control.cancel(get_object_or_404(Run, pk=pk))
-    return state_of(pk)
+    return state_of(request, pk)
 
 
 @endpoint(Role.ADMIN, statuses=(202,))
@@ -156,7 +157,7 @@ def resume_run(request: Request, pk: int) -> rows.Run:
     """Resume a cancelled, failed or incomplete run. 409 for any other."""
     with refusing_as_conflict():
         control.resume(get_object_or_404(Run, pk=pk))
-    return state_of(pk)
+    return state_of(request, pk)
 
 
 @endpoint(Role.ADMIN, statuses=(204,))
@@ -166,5 +167,5 @@ def delete_run(request: Request, pk: int) -> None:
         control.delete(get_object_or_404(Run, pk=pk))
 
 
-def state_of(pk: int) -> rows.Run:
-    return rows.run(get_object_or_404(Run.objects.with_progress().defer("summary"), pk=pk))
+def state_of(request: Request, pk: int) -> rows.Run:
+    return rows.run(get_object_or_404(Run.objects.with_progress().defer("summary"), pk=pk), request.user)

@@ -82,7 +82,7 @@ def _find(token: str) -> submissions.Submission:
 def _submission(request: Request, token: str, page: int) -> Submission:
     found = _find(token)
     # The run is read first: if it has finished, the results are then sure to be ready.
-    run = rows.copied(rows.RunState, found.run) if found.run else None
+    run = rows.copied(rows.RunState, rows.run(found.run, request.user)) if found.run else None
     address = request.build_absolute_uri(reverse("api-submission", args=[token]))
     stop = page * PAGE_SIZE
     return rows.copied(

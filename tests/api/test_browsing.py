@@ -6,6 +6,7 @@ from annotation.catalog.entries import store_proteins
 from annotation.jobs.kinds.sites import launch_cross_validation
 from annotation.jobs.steps import work_off
 from annotation.models.predictions import Prediction
+from annotation.models.runs import Run
 from annotation.results.comparison import compare_runs
 from annotation.results.summaries import summary_of
 from tests.curation.desk import SEQUENCE, Desk, protein
@@ -103,6 +104,17 @@ def test_a_cross_validation_has_the_figures_of_its_page(world, visitor):
     families = visitor.all(f"runs/{run['id']}/families/")
     assert sum(row["counts"]["tp"] for row in families) >= counts.tp > 0
     assert [each["id"] for each in visitor.all("runs/", kind="train")] == [world.training.pk]
+
+
+def test_only_curators_are_told_why_a_run_failed(visitor, curator):
+    cause = "No such file: /srv/private"
+    run = Run.objects.create(kind="train", state="failed", message=cause)
+    run.steps.create(label="IPR000001", state="failed", message=cause)
+    assert curator.get(f"runs/{run.pk}/")["failures"] == {"IPR000001": cause}
+    assert curator.all("runs/")[0]["message"] == cause
+    public = visitor.get(f"runs/{run.pk}/")
+    assert list(public["failures"]) == ["IPR000001"]
+    assert "private" not in str([public, visitor.all("runs/")])
 
 
 def test_two_runs_are_compared_down_to_their_sites(world, visitor):
