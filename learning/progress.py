@@ -13,6 +13,11 @@ def unwatched(done: int, total: int) -> None:
     """The progress callback of work that nobody follows."""
 
 
+def phase(progress: Progress, number: int, phases: int) -> Progress:
+    """The callback of one of several phases that each count for themselves."""
+    return lambda done, total: progress(100 * number + (100 * done // total if total else 0), 100 * phases)
+
+
 class Task(Struct, frozen=True):
     """A piece of work that any process can do, in any order, and twice without harm."""
 

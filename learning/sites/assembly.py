@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 
 from fsm.compiled import Ints
-from learning.progress import Progress
+from learning.progress import Progress, phase
 from learning.proteins import Protein
 from learning.records import Records
-from learning.sites.calibration import calibrate, rehearse
+from learning.sites.calibration import Rehearsal, calibrate, make_decoys, rehearse
 from learning.sites.folds import INNER_FOLDS, Folds
 from learning.sites.rulebook import RuleBook, write_rulebook
 from learning.sites.settings import FORMAT, LANGUAGE_THRESHOLD, Description, Settings
@@ -41,34 +41,34 @@ def write_model(
     progress: Progress,
 ) -> None:
     """A model that is not `calibrated` serves the rules alone."""
-    write_templates(training.with_clusters(progress), settings.features, folder / "templates")
+    phases = [phase(progress, number, 5) for number in range(5)]
+    write_templates(training.with_clusters(phases[0]), settings.features, folder / "templates")
     write_rulebook(training.rules(None), folder / "rules")
     templates = Templates(folder / "templates")
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        inner_rules = []
-        for inner in range(INNER_FOLDS if calibrated else 0):
-            write_rulebook(training.rules(inner), Path(scratch, str(inner)))
-            inner_rules.append(RuleBook(Path(scratch, str(inner))))
-        rehearsals = rehearse(
-            training.snapshot,
-            training.numbers,
-            training.folds,
-            templates,
-            inner_rules,
-            settings.seed,
-            progress,
-        )
-    calibrator, thresholds = calibrate(rehearsals, settings, progress)
+    rehearsals = _rehearse(training, templates, folder, settings.seed, phases[1]) if calibrated else []
+    batches = [rehearsal.candidates for rehearsal in rehearsals]
+    batches += make_decoys(batches, templates, RuleBook(folder / "rules"), settings.seed, phases[2])
+    calibrator, thresholds = calibrate(batches, settings, phases[3])
     calibrator.save(folder / "calibrator")
     if settings.asks_language_model and calibrated:
         from learning.language.embedding import Embedder
         from learning.sites.language import SecondOpinion
 
         embedder = Embedder(settings.language_model, embeddings)
-        SecondOpinion.fit(rehearsals, calibrator, templates, embedder, settings.seed, progress).save(
-            folder / "language"
-        )
+        opinion = SecondOpinion.fit(rehearsals, calibrator, templates, embedder, settings.seed, phases[4])
+        opinion.save(folder / "language")
         thresholds["ACT_SITE"] = LANGUAGE_THRESHOLD
     simulated = training.snapshot[training.numbers.item(0)].simulated
     description = Description(FORMAT, settings, len(training.numbers), simulated, thresholds)
     (folder / "description.json").write_bytes(msgspec.json.encode(description))
+
+
+def _rehearse(
+    training: TrainingSet, templates: Templates, folder: Path, seed: int, progress: Progress
+) -> list[Rehearsal]:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        folders = [Path(scratch, str(inner)) for inner in range(INNER_FOLDS)]
+        for inner, each in enumerate(folders):
+            write_rulebook(training.rules(inner), each)
+        rules = [RuleBook(each) for each in folders]
+        return rehearse(training.snapshot, training.numbers, training.folds, templates, rules, seed, progress)

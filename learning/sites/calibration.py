@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,6 +22,9 @@ from learning.sites.units import units_of
 
 MOST_PROTEINS = 8000
 _BATCH = 1000
+_PER_DECOY = 3  # real proteins
+
+T = TypeVar("T")
 
 
 class Rehearsal(NamedTuple):
@@ -59,11 +62,31 @@ def rehearse(
         labels = folds.sequence[numbers], folds.sequence[training]
         return Rehearsal(inner, gather(proteins, templates, inner_rules[inner], labels))
 
-    rehearsals = []
-    for rehearsal in in_threads(predict, batches):
-        rehearsals.append(rehearsal)
-        progress(len(rehearsals), len(batches))
-    return rehearsals
+    return _follow(in_threads(predict, batches), len(batches), progress)
+
+
+def make_decoys(
+    batches: Sequence[Candidates], templates: Templates, rules: RuleBook, seed: int, progress: Progress
+) -> list[Candidates]:
+    """Shuffled sequences, which have no sites.
+
+    A curated protein is so often an enzyme that without them a chance alignment would be believed too readily.
+    """
+
+    def predict(batch: Candidates) -> Candidates:
+        rng = np.random.default_rng(seed)
+        shuffled = (rng.permutation(list(protein.sequence)) for protein in batch.proteins[::_PER_DECOY])
+        return gather([Protein("decoy", "".join(letters)) for letters in shuffled], templates, rules)
+
+    return _follow(in_threads(predict, batches), len(batches), progress)
+
+
+def _follow(results: Iterator[T], total: int, progress: Progress) -> list[T]:
+    finished = []
+    for result in results:
+        finished.append(result)
+        progress(len(finished), total)
+    return finished
 
 
 def label(candidates: Candidates) -> tuple[Flags, Flags]:
@@ -86,10 +109,9 @@ def _curated_places(protein: Protein) -> Iterator[tuple[int, int, int]]:
 
 
 def calibrate(
-    rehearsals: Sequence[Rehearsal], settings: Settings, progress: Progress
+    batches: Sequence[Candidates], settings: Settings, progress: Progress
 ) -> tuple[Calibrator, dict[str, float]]:
     """The calibrator, and a threshold for each feature key."""
-    batches = [rehearsal.candidates for rehearsal in rehearsals]
     if not batches:
         return Calibrator({}, {}), {}
     telling, labels = map(np.concatenate, zip(*map(label, batches), strict=True))

@@ -17,7 +17,7 @@ from learning.sites.candidates import COLUMNS, SIGNIFICANT, Candidates
 _EVEN_TRUST = 15  # with this many right and wrong examples, a forest counts as much as the plain vote
 # The beta of the F-measure that a threshold maximises. Below 1 a wrong site costs more than a missed one, and
 # most of all a wrong active site, from which a reader infers an activity.
-_BETAS = {"ACT_SITE": 0.68, "BINDING": 0.88}
+_BETAS = {"ACT_SITE": 0.75, "BINDING": 0.88}
 _USUAL_BETA = 0.9
 _RISING = {
     "voters", "share", "sharp_share", "annotated_share", "informed_share", "alike_share",

@@ -181,7 +181,7 @@ class Experiment:
             self._folds,
             numbers,
             clusters,
-            lambda inner: self._rules_of(Part(fold, inner), progress),
+            lambda inner: self._rules_of(Part(fold, inner)),
         )
         with atomic_folder(self._model(fold)) as draft:
             write_model(draft, training, self._settings, self._calibrated, self._embeddings, progress)
@@ -193,11 +193,10 @@ class Experiment:
     def discard_models(self) -> None:
         shutil.rmtree(self._folder / "models", ignore_errors=True)
 
-    def _rules_of(self, part: Part, progress: Progress) -> Iterator[tuple[tuple[str, ...], msgspec.Raw]]:
+    def _rules_of(self, part: Part) -> Iterator[tuple[tuple[str, ...], msgspec.Raw]]:
         choices = map(self._learned, self.family_tasks())
         folders = [found for each in choices if (found := next(filter(Path.is_dir, each), None))]
-        for done, folder in enumerate(folders):
-            progress(done, len(folders))
+        for folder in folders:
             yield from (
                 (each.accessions, each.rules) for each in Records(_Learned, folder) if each.part == part
             )

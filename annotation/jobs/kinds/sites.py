@@ -170,8 +170,7 @@ def _discard_tests(run: Run, tasks: Sequence[Task]) -> None:
 
 
 def _assemble(run: Run, task: Task, progress: Progress) -> Path:
-    # Each of its phases counts for itself, so no count says how far the whole has come.
-    return _experiment(run).assemble(task, lambda done, total: progress(0, 0))
+    return _experiment(run).assemble(task, progress)
 
 
 def _build_model(run: Run, task: Task, progress: Progress) -> Path:
