@@ -903,6 +903,44 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                fields=["run", "agreement", "-score", "id"], name="uniprot_pre_run_id_ecc300_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                condition=models.Q(("agreement", "agreeing"), _negated=True),
+                fields=["run", "-score", "id"],
+                name="disagreements",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                condition=models.Q(("agreement", "agreeing"), _negated=True),
+                fields=["run", "feature", "-score", "id"],
+                name="disagreements_feature",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                condition=models.Q(("agreement", "agreeing"), _negated=True),
+                fields=["run", "family", "-score", "id"],
+                name="disagreements_family",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="prediction",
+            index=models.Index(
+                condition=models.Q(("agreement", "agreeing"), _negated=True),
+                fields=["run", "organism", "-score", "id"],
+                name="disagreements_organism",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="step",
             index=models.Index(fields=["state", "run", "id"], name="steps_by_state"),
         ),
