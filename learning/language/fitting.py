@@ -16,12 +16,12 @@ from learning.language.examples import NO_SITE, Sample, TrainingSet
 from learning.language.network import fastest_precision, single_threaded
 from learning.progress import Progress
 
-UNITS = 256
+UNITS = 512
 PLAIN_SAMPLE, HARD_SAMPLE = 80_000, 200_000
-LEAST_STEPS, MOST_STEPS = 400, 6000  # between them, a step for every two sites
+LEAST_STEPS, MOST_STEPS = 400, 6000  # between them, a step for every site
 BATCH, SITES_IN_BATCH, HARD_IN_BATCH = 512, 64, 380
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.3
-INPUT_DROPOUT, UNIT_DROPOUT = 0.3, 0.2
+INPUT_DROPOUT, UNIT_DROPOUT = 0.35, 0.2
 ROLE_LOSS = 0.02  # more would cost accuracy in finding the sites
 MASKS = 8192  # drawing new dropout masks at each step would take longer than the step
 
@@ -35,7 +35,7 @@ def fit_layers(training: TrainingSet, seed: int, progress: Progress) -> list[Flo
         return [np.zeros(shape, np.float32) for shape in shapes]
 
     plain = training.sample_by_kind(PLAIN_SAMPLE, random, progress)
-    steps = int(np.clip(np.count_nonzero(plain.roles != NO_SITE) // 2, LEAST_STEPS, MOST_STEPS))
+    steps = int(np.clip(np.count_nonzero(plain.roles != NO_SITE), LEAST_STEPS, MOST_STEPS))
     with single_threaded():
         layers = _Layers(plain, outputs, steps, random)
         for rows in _draw_batches(plain, BATCH, steps // 4, random):
