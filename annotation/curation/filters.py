@@ -1,6 +1,7 @@
 """The filters and orders of the queues.
 
-Every order of a run's rows is that of an index, so a page costs the same however long the queue is.
+Every order of a run's rows is that of an index, so a page costs the same however long the queue is. The
+exception is a filter by family or taxon, which has to pass the rows that rank above its own.
 """
 
 from typing import Any
@@ -127,9 +128,14 @@ class SiteFilter(ClaimFilter):
 
     feature = django_filters.ChoiceFilter(label="Feature", choices=FEATURE_CHOICES, empty_label="Any")
     agreement = django_filters.ChoiceFilter(
-        label="Agreement", choices=Prediction.Agreement.choices, empty_label="Any"
+        label="Agreement", method="_by_agreement", choices=Prediction.Agreement.choices, empty_label="Any"
     )
     rule = IdFilter(label="Rule", method=lambda rows, _, rule: narrowed(rows, rule=rule))
+
+    def _by_agreement(self, rows: QuerySet[Any], name: str, value: str) -> QuerySet[Any]:
+        if value != Prediction.Agreement.AGREEING:
+            rows = rows.exclude(agreement=Prediction.Agreement.AGREEING)  # lets SQLite use their own indexes
+        return rows.filter(agreement=value)
 
 
 class LocationFilter(ClaimFilter):

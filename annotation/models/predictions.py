@@ -88,6 +88,16 @@ class Prediction(models.Model):
             models.Index(fields=["run", "feature", "-score", "id"]),
             models.Index(fields=["run", "family", "-score", "id"]),
             models.Index(fields=["run", "organism", "-score", "id"]),
+            models.Index(fields=["run", "agreement", "-score", "id"]),
+            # Each order of the queue again, lest a few disagreements be sought among all that agree.
+            *(
+                models.Index(
+                    fields=["run", *first, "-score", "id"],
+                    condition=~models.Q(agreement="agreeing"),
+                    name="_".join(["disagreements", *first]),
+                )
+                for first in ([], ["feature"], ["family"], ["organism"])
+            ),
         ]
 
     def __str__(self) -> str:

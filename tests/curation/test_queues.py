@@ -127,3 +127,21 @@ def test_a_plain_form_decides_on_the_ticked_rows_and_reports_a_conflict(curator,
         "Tick at least one" in curator.post("/review/decide/site/", {"verdict": "accepted"}, follow=True).text
     )
     assert Review.objects.filter(verdict="rejected", version=1).count() == 2
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="reads SQLite's query plan")
+@pytest.mark.parametrize("sort", SiteFilter.ORDERS)
+def test_disagreements_are_found_without_passing_the_sites_that_agree(desk, sort):
+    shifted = SiteFilter({"sort": sort, "agreement": "shifted"}, Prediction.objects.filter(run=desk.run))
+    for chosen in (SiteFilter({"sort": sort}, queues.disagreements()), shifted):
+        plan = chosen.qs.explain()
+        assert "INDEX disagreements" in plan or "agreement=?" in plan
+        assert "TEMP B-TREE" not in plan
+
+
+def test_a_rules_open_sites_are_counted_only_so_far(desk, client, monkeypatch):
+    client.force_login(desk.ada)
+    address = f"/review/?rule={desk.site().rule_id}"
+    assert "Accept all 3<" in client.get(address).text
+    monkeypatch.setattr("annotation.views.staff.queues.MOST_COUNTED", 2)
+    assert "Accept all 2+<" in client.get(address).text

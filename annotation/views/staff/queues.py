@@ -96,7 +96,7 @@ def work(request: HttpRequest, queue: Queue) -> HttpResponse:
         "filtered": any(value for name, value in query.items() if name != "sort"),
         "next": page.rows[-1].pk if page.has_next else None,
         "rule": rule,
-        "open_in_rule": rule and queues.open_sites_of(rule).count(),
+        "open_in_rule": rule and _length(queues.open_sites_of(rule)),
         "tabs": _tabs(),
     }
     return _worksheet(request, page.rows, context)
@@ -129,9 +129,12 @@ def _tabs() -> list[tuple[Queue, str]]:
     """Each queue, with how much waits in it."""
     waiting = {queue: queue.rows() for queue in (UNREVIEWED, DISAGREEMENTS, LOCATIONS)}
     waiting[FEEDBACK] = Feedback.objects.filter(state=Feedback.State.PENDING)
-    counts = {queue: rows.values("pk")[: MOST_COUNTED + 1].count() for queue, rows in waiting.items()}
-    labels = {queue: f"{MOST_COUNTED}+" if n > MOST_COUNTED else str(n) for queue, n in counts.items()}
-    return [(queue, labels.get(queue, "")) for queue in QUEUES]
+    return [(queue, _length(waiting[queue]) if queue in waiting else "") for queue in QUEUES]
+
+
+def _length(rows: QuerySet[Any]) -> str:
+    count = rows.values("pk")[: MOST_COUNTED + 1].count()
+    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count)
 
 
 def _identifier(text: str | None) -> int:
