@@ -71,25 +71,36 @@ def undecided(rows: QuerySet[C]) -> QuerySet[C]:
     return rows.filter(~Exists(Review.objects.filter(**same_claim(rows)).exclude(verdict=Verdict.OPEN)))
 
 
+class Overruled:
+    """What curators have overruled of some proteins, whose accessions may be typed in lower case."""
+
+    def __init__(self, proteins: Iterable[Protein]) -> None:
+        spellings = {name for protein in proteins for name in (protein.accession, protein.accession.upper())}
+        reviews = Review.objects.filter(entry__in=spellings).values_list("verdict", *CLAIM_KEY)
+        self._keys = {(entry.upper(), *key) for verdict, entry, *key in reviews if verdict in OVERRULED}
+
+    def has_location(self, protein: Protein, location: str) -> bool:
+        return (protein.accession.upper(), protein.checksum, LOCATION, location, "", 0, 0) in self._keys
+
+    def taken_from(self, protein: Protein, annotation: Annotation) -> Annotation:
+        if not self._keys:
+            return annotation
+        named = (protein.accession.upper(), protein.checksum)
+        kept = tuple(
+            site
+            for site in annotation.sites
+            if (*named, site.feature, site.description, site.ligand, site.start, site.end) not in self._keys
+        )
+        if len(kept) == len(annotation.sites):
+            return annotation
+        note = f"{len(annotation.sites) - len(kept)} site(s) that a curator overruled are left out"
+        return replace(annotation, sites=kept, note="; ".join(filter(None, [annotation.note, note])))
+
+
 def drop_overruled(results: Iterable[tuple[Protein, Annotation]]) -> Iterator[tuple[Protein, Annotation]]:
     """`without_rejected` for a stream of results that are not stored."""
     stream = iter(results)
     while batch := list(islice(stream, _BATCH)):
-        accessions = [protein.accession for protein, _ in batch]
-        reviews = Review.objects.filter(entry__in=accessions).values_list("verdict", *CLAIM_KEY)
-        overruled = {tuple(key) for verdict, *key in reviews if verdict in OVERRULED}
+        overruled = Overruled(protein for protein, _ in batch)
         for protein, annotation in batch:
-            yield protein, _less(overruled, protein, annotation) if overruled else annotation
-
-
-def _less(overruled: set[tuple[Any, ...]], protein: Protein, annotation: Annotation) -> Annotation:
-    sequence = (protein.accession, protein.checksum)
-    kept = tuple(
-        site
-        for site in annotation.sites
-        if (*sequence, site.feature, site.description, site.ligand, site.start, site.end) not in overruled
-    )
-    if len(kept) == len(annotation.sites):
-        return annotation
-    note = f"{len(annotation.sites) - len(kept)} site(s) that a curator overruled are left out"
-    return replace(annotation, sites=kept, note="; ".join(filter(None, [annotation.note, note])))
+            yield protein, overruled.taken_from(protein, annotation)

@@ -10,9 +10,9 @@ import re
 import secrets
 import shutil
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import tee
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -21,7 +21,7 @@ from django.conf import settings
 from django.utils import timezone
 from msgspec import Struct
 
-from annotation.curation.claims import drop_overruled
+from annotation.curation.claims import Overruled
 from annotation.formats.entries import Record
 from annotation.formats.queries import Skipped
 from annotation.formats.writers import with_status, write_results
@@ -144,8 +144,11 @@ def delete_expired() -> None:
             shutil.rmtree(day, ignore_errors=True)
 
 
-def _without_overruled(results: Iterable[Result]) -> Iterator[Result]:
-    results, copies = tee(results)
-    pairs = drop_overruled((result.protein, result.annotation) for result in copies)
-    for result, (protein, annotation) in zip(results, pairs, strict=True):
-        yield Result(protein, annotation, result.location)
+def _without_overruled(results: Iterator[Result]) -> Iterator[Result]:
+    while batch := list(islice(results, BATCH)):
+        overruled = Overruled(result.protein for result in batch)
+        for result in batch:
+            protein, location = result.protein, result.location
+            if location and overruled.has_location(protein, location.location):
+                location = None
+            yield Result(protein, overruled.taken_from(protein, result.annotation), location)

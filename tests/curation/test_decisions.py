@@ -1,5 +1,6 @@
 import threading
 
+import msgspec
 import pytest
 from django.db import connection
 
@@ -11,8 +12,10 @@ from annotation.curation.decisions import Correction, decide, decide_rule, last_
 from annotation.models.predictions import LocationPrediction, Prediction
 from annotation.models.reviews import Decision, Review
 from annotation.models.runs import Run
+from annotation.results.submissions import Result, _without_overruled
 from learning.annotations import Annotation, Status
 from learning.errors import Refusal
+from learning.localization.results import Localization
 from tests.curation.desk import SEQUENCE, Desk, active_site, annotate, protein, zinc
 
 
@@ -46,6 +49,17 @@ def test_a_stream_of_results_loses_only_that_entrys_overruled_sites(desk):
     sites = (active_site(), zinc())
     stream = ((each, Annotation(each.accession, Status.PREDICTED, sites)) for each in desk.proteins[:2])
     assert [annotation.sites for _, annotation in drop_overruled(stream)] == [(zinc(),), sites]
+
+
+def test_a_submission_loses_overruled_sites_and_locations_in_any_letter_case(desk):
+    decide(desk.ada, [(desk.site(), 0), (desk.location, 0)], "rejected")
+    located = msgspec.convert(desk.location.result, Localization)
+    submitted = (
+        Result(protein(name), Annotation(name, Status.PREDICTED, (active_site(), zinc())), located)
+        for name in ("q00001", "Q00002")
+    )
+    shown = [(len(result.annotation.sites), result.location) for result in _without_overruled(submitted)]
+    assert shown == [(1, None), (2, located)]
 
 
 def test_a_changed_sequence_makes_a_decision_stale(desk):
