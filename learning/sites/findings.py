@@ -62,6 +62,7 @@ def is_refuted(lost: LostSite, sites: Sequence[Site]) -> bool:
     """Whether the expected residue is predicted close by, so that it was the alignment that erred."""
     return any(
         (site.feature, site.residue) == (lost.feature, lost.expected)
+        and not site.language_model_only
         and (lost.position is None or abs(site.start - lost.position) <= _MISALIGNMENT)
         for site in sites
     )
