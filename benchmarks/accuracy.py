@@ -40,7 +40,7 @@ def figures(score: MethodScore) -> str:
     )
 
 
-def print_gains(summary: Summary) -> None:
+def print_gains(summary: Summary, name: str, peer_name: str) -> None:
     rows = []
     for feature in summary.features:
         own, peer = feature.methods["combined"], feature.methods["best_hit"]
@@ -57,12 +57,12 @@ def print_gains(summary: Summary) -> None:
                 f"{feature.calibration_error:.3f}",
             )
         )
-    header = "Feature", "sitepred P / R / F1", "DIAMOND P / R / F1", "F1 gain (95% interval)"
-    print_table([*header, "Right label", "DIAMOND's", "Calibration error"], rows)
+    header = "Feature", f"{name} P / R / F1", f"{peer_name} P / R / F1", "F1 gain (95% interval)"
+    print_table([*header, "Right label", f"Right label, {peer_name}", "Calibration error"], rows)
     if active := summary.feature("ACT_SITE"):
         own_bands, peer_bands = (active.methods[method].by_identity for method in ("combined", "best_hit"))
         print_table(
-            ["Identity to the nearest training protein", "Active sites", "sitepred F1", "DIAMOND F1"],
+            ["Identity to the nearest training protein", "Active sites", f"{name} F1", f"{peer_name} F1"],
             ((band, counts.curated, counts.f1, peer_bands[band].f1) for band, counts in own_bands.items()),
         )
 
@@ -99,14 +99,21 @@ def main() -> None:
         "--signatures", action="store_true", help="give held-out proteins their signatures and taxon"
     )
     parser.add_argument("--no-hmmer", action="store_true")
+    parser.add_argument("--language-model", metavar="NAME", help="also measure what this adds")
+    parser.add_argument("--embeddings", type=Path, help="a folder that keeps its results")
     options = parser.parse_args()
     settings = Settings(folds=options.folds, seed=options.seed, sequence_only=not options.signatures)
-    held_out = with_diamond(
-        list(cross_validate(read_proteins(options.files, print), settings)), settings.folds
-    )
-    print_gains(evaluate(held_out, settings))
+    proteins = list(read_proteins(options.files, print))
+    held_out = with_diamond(list(cross_validate(proteins, settings)), settings.folds)
+    print_gains(evaluate(held_out, settings), "sitepred", "DIAMOND")
     if not options.no_hmmer:
         print_first_fold(held_out, settings)
+    if options.language_model:
+        without = {each.protein.accession: each.predicted for each in held_out}
+        settings = replace(settings, language_model=options.language_model)
+        results = cross_validate(proteins, settings, embeddings=options.embeddings)
+        pairs = [replace(each, best_hit=without[each.protein.accession]) for each in results]
+        print_gains(evaluate(pairs, settings), "with it", "without")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from learning.proteins import Protein, Target
 
@@ -105,3 +106,9 @@ class HeldOut(Struct, frozen=True, gc=False):
     def annotation(self) -> Annotation:
         """By the run's own method."""
         return self.combined or self.rules
+
+    @property
+    def predicted(self) -> Annotation:
+        """That annotation, with only the sites that reach their thresholds."""
+        sites = (site for site in self.annotation.sites if site.score >= self.thresholds[site.feature])
+        return replace(self.annotation, sites=tuple(sites))

@@ -308,11 +308,14 @@ def train(
 
 
 def cross_validate(
-    proteins: Iterable[Protein], settings: Settings = DEFAULTS, progress: Progress = unwatched
+    proteins: Iterable[Protein],
+    settings: Settings = DEFAULTS,
+    progress: Progress = unwatched,
+    embeddings: Path | None = None,
 ) -> Iterator[HeldOut]:
     """Each protein, with what the models of the other folds say about it."""
     with tempfile.TemporaryDirectory() as scratch:
-        experiment = Experiment(Path(scratch), settings, True)
+        experiment = Experiment(Path(scratch), settings, True, embeddings)
         _run_until_models(proteins, experiment, Path(scratch), progress)
         for task in experiment.prediction_tasks():
             yield from experiment.predict(task, progress)

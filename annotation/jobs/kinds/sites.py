@@ -143,10 +143,7 @@ def _test(run: Run, task: Task, progress: Progress) -> tuple[Rows, "Scorer"]:
     scorer, rows = Scorer(scope_of(run)), Rows()
     scorer.score(batch, lambda done, total: progress(len(batch), len(batch)))
     for held_out in batch:
-        sites = tuple(
-            site for site in held_out.annotation.sites if site.score >= held_out.thresholds[site.feature]
-        )
-        rows.add(held_out.protein, replace(held_out.annotation, sites=sites), held_out.fold)
+        rows.add(held_out.protein, held_out.predicted, held_out.fold)
     return rows, scorer
 
 
