@@ -5,7 +5,8 @@ from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, TextField
+from django.db.models.functions import Cast
 from msgspec import Struct
 
 from annotation.models.predictions import Outcome, Prediction
@@ -16,7 +17,7 @@ from learning.folders import atomic_folder
 
 _KINDS = ("appeared", "moved", "vanished")
 _SITE = ("feature", "start", "end", "residue", "description", "ligand", "ligand_id", "score")
-_SAME = ("entry", "feature", "start", "end", "description", "ligand")
+_SAME = ("entry", "start", "end", "description", "ligand")
 
 
 class Comparison(Struct, frozen=True):
@@ -66,7 +67,10 @@ def _same_sequence(run: Run) -> QuerySet[Outcome]:
 
 def _only_in(run: Run, other: Run) -> dict[str, list[Site]]:
     """Most sites are in both runs, and the database leaves those out."""
-    twin = Prediction.objects.filter(run=other, **{name: OuterRef(name) for name in _SAME})
+    # The cast keeps SQLite from seeking each twin among all the run's sites of its feature, by that index.
+    twin = Prediction.objects.alias(key=Cast("feature", TextField())).filter(
+        run=other, key=OuterRef("feature"), **{name: OuterRef(name) for name in _SAME}
+    )
     rows = run.predictions.filter(~Exists(twin), Exists(_same_sequence(other)))
     sites = defaultdict(list)
     for accession, *fields in rows.order_by("entry", "start", "end", "pk").values_list("entry", *_SITE):

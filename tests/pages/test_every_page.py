@@ -65,6 +65,17 @@ def test_no_page_reads_a_whole_table_of_proteins_or_sites(client, addresses):
                 assert not re.search(rf"SCAN ({large}|interpro_protein)\b", plan), (address, sql)
 
 
+def test_a_comparison_seeks_each_site_among_those_of_its_entry(client, world):
+    address = f"/runs/compare/?before={world.cross_validation.pk}&after={world.annotation.pk}"
+    with connection.cursor() as cursor:
+        plans = [
+            cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall() for sql in queries_of(client, address)
+        ]
+    inner = [step[-1] for plan in plans for step in plan if step[-1].startswith("SEARCH U0")]
+    assert inner
+    assert all("entry_id=?" in step for step in inner), inner
+
+
 def test_simulated_data_is_labelled_on_every_page(client, addresses):
     for address in (*addresses.values(), "/nowhere/", "/login/"):
         assert "Simulated data." in client.get(address).text, address
