@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -94,25 +95,31 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, help="curated entries")
     parser.add_argument("--folds", type=int, default=5)
-    parser.add_argument("--seed", type=int, default=1, help="the method was developed on seed 0")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3, 4], help="their results are pooled")
     parser.add_argument(
         "--signatures", action="store_true", help="give held-out proteins their signatures and taxon"
     )
     parser.add_argument("--no-hmmer", action="store_true")
-    parser.add_argument("--language-model", metavar="NAME", help="also measure what this adds")
+    parser.add_argument(
+        "--language-model", metavar="NAME", help="also measure what this adds, on the first seed"
+    )
     parser.add_argument("--embeddings", type=Path, help="a folder that keeps its results")
     options = parser.parse_args()
-    settings = Settings(folds=options.folds, seed=options.seed, sequence_only=not options.signatures)
     proteins = list(read_proteins(options.files, print))
-    held_out = with_diamond(list(cross_validate(proteins, settings)), settings.folds)
-    print_gains(evaluate(held_out, settings), "sitepred", "DIAMOND")
+    runs = [
+        Settings(folds=options.folds, seed=seed, sequence_only=not options.signatures)
+        for seed in options.seeds
+    ]
+    results = [with_diamond(list(cross_validate(proteins, each)), each.folds) for each in runs]
+    # A cluster keeps its name from seed to seed, so the bootstrap draws all its repeats together.
+    print_gains(evaluate(chain(*results), runs[0]), "sitepred", "DIAMOND")
     if not options.no_hmmer:
-        print_first_fold(held_out, settings)
+        print_first_fold(results[0], runs[0])
     if options.language_model:
-        without = {each.protein.accession: each.predicted for each in held_out}
-        settings = replace(settings, language_model=options.language_model)
-        results = cross_validate(proteins, settings, embeddings=options.embeddings)
-        pairs = [replace(each, best_hit=without[each.protein.accession]) for each in results]
+        without = {each.protein.accession: each.predicted for each in results[0]}
+        settings = replace(runs[0], language_model=options.language_model)
+        held_out = cross_validate(proteins, settings, embeddings=options.embeddings)
+        pairs = [replace(each, best_hit=without[each.protein.accession]) for each in held_out]
         print_gains(evaluate(pairs, settings), "with it", "without")
 
 

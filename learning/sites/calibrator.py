@@ -17,8 +17,18 @@ from learning.sites.candidates import COLUMNS, SIGNIFICANT, Candidates
 _EVEN_TRUST = 15  # with this many right and wrong examples, a forest counts as much as the plain vote
 # The beta of the F-measure that a threshold maximises. Below 1 a wrong site costs more than a missed one, and
 # most of all a wrong active site, from which a reader infers an activity.
-_BETAS = {"ACT_SITE": 0.75, "BINDING": 0.88}
+_BETAS = {"ACT_SITE": 0.75, "BINDING": 0.93}
 _USUAL_BETA = 0.9
+_RANGE_RESIDUES = 5  # of a BINDING range, that are learned from
+_TELLTALE = (
+    "covering",
+    "coverage",
+    "template_coverage",
+    "residue",
+    "from_terminus",
+    "group_size",
+    "key_size",
+)
 _RISING = {
     "voters", "share", "sharp_share", "annotated_share", "informed_share", "alike_share",
     "significance", "identity", "density", "near_identity", "near_score", "wide_score", "weaker_side",
@@ -53,7 +63,9 @@ class Calibrator:
                 .min(axis=1)
             )
             if rarer.any():
-                forests[key] = Forest.fit(evidence[own], labels[own], rising(COLUMNS), seed)
+                examples = evidence[own], labels[own]
+                examples = _against_memorising(*examples, seed) if key == "BINDING" else examples
+                forests[key] = Forest.fit(*examples, rising(COLUMNS), seed)
                 trust[key] = (rarer**2 / (rarer**2 + _EVEN_TRUST**2)).tolist()
         return cls(forests, trust)
 
@@ -76,6 +88,14 @@ class Calibrator:
     def load(cls, folder: Path) -> "Calibrator":
         trust = msgspec.json.decode((folder / "trust.json").read_bytes(), type=dict[str, list[float]])
         return cls({key: load_arrays(Forest, folder / key) for key in FEATURE_KEYS if key in trust}, trust)
+
+
+def _against_memorising(evidence: Floats, labels: Flags, seed: int) -> tuple[Floats, Flags]:
+    """A long range is one choice of a curator, not dozens, and some columns mostly tell families apart."""
+    chances = np.random.default_rng(seed).random(len(labels))
+    kept = chances * (evidence[:, COLUMNS.index("span")] + 1) < _RANGE_RESIDUES
+    kept[[labels.argmin(), labels.argmax()]] = True  # a forest needs both classes
+    return evidence[kept] * np.isin(COLUMNS, _TELLTALE, invert=True), labels[kept]
 
 
 def _is_significant(evidence: Floats) -> Flags:
