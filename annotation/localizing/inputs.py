@@ -32,11 +32,12 @@ class Supplied(Struct, frozen=True):
 NOTHING = Supplied()
 
 
-def query_of(protein: Protein, location: str = "") -> Query:
+def query_of(protein: Protein, location: str = "", scanned: bool = False) -> Query:
+    """If `scanned`, its GO terms are InterProScan's and not those of its own entry."""
     if not protein.usable:
         return Query(protein.accession, unusable=protein.note)
-    # A record that is no entry, yet has signatures, got its GO terms from InterProScan.
-    scanned = protein.signatures is not None and not protein.known_keys and not protein.identifier
+    if set(protein.sequence) == {"X"}:
+        return Query(protein.accession, location=location, unusable="the sequence has no known residue")
     return Query(
         protein.accession,
         protein.sequence,

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from annotation import archives, publishing
-from annotation.catalog.reference import load_reference
+from annotation.catalog.reference import Reference, load_reference
+from annotation.catalog.rows import chunks
 from annotation.catalog.vocabularies import Vocabulary, vocabulary
 from annotation.localizing.inputs import query_of
+from annotation.models.proteins import Entry
 from annotation.models.runs import TrainedModel
 from learning.errors import Refusal
 from learning.localization.model import LocationModel
@@ -20,6 +24,8 @@ from learning.proteins import Protein
 
 TASK = TrainedModel.Task.LOCALIZATION
 
+_KEYS_PER_QUERY = 5000
+
 log = logging.getLogger(__name__)
 
 
@@ -28,8 +34,13 @@ def localize(proteins: Sequence[Protein], progress: Progress = unwatched) -> lis
     trained = publishing.published(TASK)
     if not trained:
         return []
+    # A submitted record that is no entry, yet has signatures, got its GO terms from InterProScan.
+    queries = [
+        query_of(each, scanned=each.signatures is not None and not (each.known_keys or each.identifier))
+        for each in proteins
+    ]
     try:
-        return localize_with(trained, list(map(query_of, proteins)), progress)
+        return localize_with(trained, queries, progress)
     except Refusal as refusal:  # whoever submitted them should still get their sites
         log.error("%s cannot be used: %s", trained, refusal)
         method, note = trained.description["method"], "the localization model cannot be used on this server"
@@ -41,9 +52,21 @@ def localize_with(
 ) -> list[Localization]:
     model = _load(trained.folder)
     reference = load_reference(model.description.simulated, progress)
-    return model.predict(
-        [with_sequence(query, reference) for query in queries], reference, term_names(), progress
-    )
+    return model.predict(with_imported(queries, reference), reference, term_names(), progress)
+
+
+def with_imported(queries: Sequence[Query], reference: Reference) -> list[Query]:
+    """With the imported sequence and InterPro entries of their accession, where they bring none."""
+    completed = []
+    for chunk in chunks((with_sequence(query, reference) for query in queries), _KEYS_PER_QUERY):
+        entries = Entry.objects.filter(pk__in=[query.accession for query in chunk if not query.interpro])
+        rows = entries.values_list("pk", "sequence", "interpro")
+        known = {(accession, sequence): tuple(interpro or ()) for accession, sequence, interpro in rows}
+        completed += [
+            replace(query, interpro=query.interpro or known.get((query.accession, query.sequence), ()))
+            for query in chunk
+        ]
+    return completed
 
 
 def require_model(method: str | None = None) -> TrainedModel:

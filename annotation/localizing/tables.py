@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import astuple
+
 from annotation.formats.spreadsheet import tsv_line
 from annotation.management.tables import table
 from learning.localization.results import UNKNOWN, Localization, Report
 from learning.localization.settings import METHOD_NAMES
 
-_COLUMNS = ("protein", "location", "score", "method", "homolog", "identity", "go_terms", "lookup", "note")
+_COLUMNS = (
+    "protein", "location", "score", "method", "homolog", "identity", "evalue", "go_terms", "lookup", "note",
+)  # fmt: skip
 
 
 def tsv_header(locations: Sequence[str]) -> str:
@@ -15,7 +19,7 @@ def tsv_header(locations: Sequence[str]) -> str:
 
 
 def tsv_row(result: Localization, locations: Sequence[str]) -> str:
-    nearest = (result.homologs[0].accession, result.homologs[0].identity) if result.homologs else (None, None)
+    nearest = astuple(result.homologs[0]) if result.homologs else (None,) * 3
     terms = "; ".join(f"{each.term} {each.name}".strip() for each in result.terms)
     evidence = (result.method, *nearest, terms, "yes" if result.lookup else "no", result.note)
     probabilities = map(result.probabilities.get, locations)

@@ -42,16 +42,26 @@ def settle(settings: Settings, labelled: Sequence[Query], reference: Reference, 
         "interprogosvm": no_signatures,
         "pairprosvm": no_sequences,
     }
-    # A language model knows nothing of simulated sequences.
-    ranked = _BEST_FIRST if language.is_installed() and not simulated else _BEST_FIRST[1:]
-    method = settings.method or next((each for each in ranked if not obstacles[each]), "goasvm")
+    ranked = list(_BEST_FIRST)
+    # A language model knows nothing of simulated sequences, and the ensemble reads no InterPro entries.
+    if simulated or not language.is_installed() or not (has_homologs or no_signatures):
+        ranked.remove("ensemble")
+    if not (has_homologs or settings.by_accession):  # any prediction comes before a look-up
+        ranked.sort(key=lambda method: method == "goasvm")
+    nearest: Method = "interprogosvm" if any(query.interpro for query in sample) else "goasvm"
+    asked: Method | None = settings.method or ("ensemble" if settings.language_model else None)
+    method = asked or next((each for each in ranked if not obstacles[each]), nearest)
     if obstacles[method]:
         raise Refusal(f"{METHOD_NAMES[method]} {obstacles[method]}")
-    model = ""
+    model = settings.language_model
     if method in EMBEDDING_METHODS:
         language.require_installed()
-        model = settings.language_model or language.SMALLEST_MODEL
+        model = model or language.SMALLEST_MODEL
+    elif model:
+        raise Refusal(f"{METHOD_NAMES[method]} uses no language model: only the ensemble does.")
     by_accession = settings.by_accession or (method == "goasvm" and not has_homologs)
+    if by_accession and settings.max_identity:
+        raise Refusal("By accession a protein has its own GO terms, so no homologs can be left out.")
     return replace(settings, method=method, language_model=model, by_accession=by_accession)
 
 

@@ -23,7 +23,6 @@ _BATCH = 1000
 _REMOTE_IDENTITIES = ((0.4, 0.9), (0.25, 0.5), (0.15, 0.35))
 _THINNED_SHARE = 0.4
 _STACK_COST = 12.0  # over the square root of the number of rows
-_LEAST_EVALUE = 1e-200
 
 
 class EmbeddingRidge(NamedTuple):
@@ -105,7 +104,7 @@ def _inputs(scores: Floats, features: Features) -> Floats:
     """Both parts' scores on like scales, alone and times measures of the best homolog."""
     go, embedding = np.nan_to_num(1.5 * (scores[0] + 1)), np.nan_to_num(3 * scores[1])
     known, best = ~np.isnan(scores[0, :, :1]), features.homologs.matches[:, :1]
-    significance = known * np.tanh(np.maximum(0, 1 - np.log10(best["evalue"] + _LEAST_EVALUE)) / 15)
+    significance = known * features.homologs.significance
     nearness, coverage = significance * best["identity"], known * best["coverage"]
     return np.hstack(
         [

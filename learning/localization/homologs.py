@@ -20,6 +20,7 @@ KEPT = 64  # of each protein, so that some remain when the nearest are left out
 
 _MATCH = np.dtype([(name, "f8") for name in ("score", "evalue", "identity", "coverage")] + [("source", "i4")])
 _SHARPNESS = 4
+_LEAST_EVALUE = 1e-200
 _ISOFORM = re.compile(r"([A-Z]\d[A-Z\d]{4,8})-\d+")
 
 
@@ -51,7 +52,8 @@ class Homologs(NamedTuple):
             progress(number, len(queries))
             chosen: dict[str, tuple[Match, Sequence[str]]] = {}
             if (own_entries or by_accession) and (terms := own_terms(query, reference)):
-                best = max((match.score for match in query.matches or ()), default=1)
+                # If the search cannot find the protein itself, chance hits must not weigh as much as it.
+                best = max(1, 2 * len(query.sequence), *(match.score for match in query.matches or ()))
                 chosen[query.accession] = Match(query.accession, best, 0, 1, 1), terms
                 lookup[number] = True
             for match, is_own in () if chosen and by_accession else _matches_of(query, reference):
@@ -63,6 +65,13 @@ class Homologs(NamedTuple):
                 matches[number, rank] = match.score, match.evalue, match.identity, match.coverage, source
         accessions = [accession for accession, _ in sources]
         return cls(accessions, TermCounts.of(terms for _, terms in sources), matches, lookup)
+
+    @property
+    def significance(self) -> Floats:
+        """[protein, 1]: of its best homolog, from 0 at an E-value of 10, or without one, towards 1."""
+        best = self.matches[:, :1]
+        exponent = 1 - np.log10(best["evalue"] + _LEAST_EVALUE)
+        return np.where(best["score"] > 0, np.tanh(np.maximum(0, exponent) / 15), 0)
 
     def take(self, rows: Ints) -> "Homologs":
         return self._replace(matches=self.matches[rows], lookup=self.lookup[rows])

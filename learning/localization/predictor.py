@@ -52,7 +52,7 @@ class Predictor(NamedTuple):
         parts = tuple(kind.fit(examples, settings) for kind in kinds)
         if stacked:
             return cls(settings, parts, Stack.fit(unseen, views, examples.labels))
-        return cls(settings, parts, Fusion.fit(unseen[0], examples.labels))
+        return cls(settings, parts, Fusion.fit(unseen[0], examples.features, examples.labels))
 
     def probabilities(self, features: Features) -> Floats:
         """[protein, location]; NaN for a protein without evidence."""

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fsm.compiled import Ints
+from learning.errors import Refusal
 from learning.language.embedding import Embedder
 from learning.localization.features import Examples, Features, Landmarks
 from learning.localization.folds import clusters, twins
 from learning.localization.queries import Query, Reference
-from learning.localization.settings import Settings
+from learning.localization.settings import SIGNATURE_METHODS, Settings
 from learning.localization.svms import LANDMARKS
 from learning.progress import Progress, unwatched
 
@@ -41,6 +42,11 @@ class TrainingSet(NamedTuple):
         features = Features.of(
             labelled, reference, settings, landmarks, embedder, own_entries=False, progress=progress
         )
+        if (
+            settings.method in ("goasvm", *SIGNATURE_METHODS)
+            and not features.go_terms(settings).annotated.any()
+        ):
+            raise Refusal("No GO term was found for any labelled protein, so there is nothing to learn from.")
         sequences = [query.sequence for query in labelled]
         families = clusters(sequences, progress)
         # Calibrated on whole families, a model is honest about new ones. That takes many families: of few,

@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 
+import numpy as np
 import pytest
 from django.core.management import call_command
 
@@ -19,7 +20,7 @@ from annotation.models.proteins import Entry
 from annotation.models.runs import Run
 from learning.errors import Refusal
 from learning.localization.settings import Settings
-from learning.proteins import Protein
+from learning.proteins import Location, Protein
 from learning.simulation import simulate
 from tests.localization.cells import make_cell, stranger
 
@@ -129,8 +130,10 @@ def test_accessions_alone_get_their_sequences_from_the_reference(reference):
 
 def test_with_go_annotations_alone_the_figure_is_labelled_as_a_look_up():
     sitepred("import", gaf())
-    assert "a look-up" in sitepred("localize", "evaluate", labels())[0]
-    sitepred("localize", "train", "labels.tsv")
+    assert "a look-up" in sitepred("localize", "evaluate", labels(), "--method", "goasvm")[0]
+    with pytest.raises(Refusal, match="no homologs can be left out"):
+        evaluated("labels.tsv", "--method", "goasvm", "--max-identity", "80")
+    sitepred("localize", "train", "labels.tsv", "--method", "goasvm")
     (row,) = predicted(write("accessions.txt", "protein", LABELLED[0].accession))
     assert (row["location"], row["lookup"]) == ("Nucleus", "yes")
 
@@ -199,6 +202,25 @@ def test_imported_entries_are_evaluated_learned_from_and_localized():
     assert localize(proteins[:1])[0].method == "goasvm"
 
 
+def test_an_imported_entry_lends_its_interpro_entries_but_never_its_own_go_terms_as_theirs(reference):
+    fields = {"reviewed": True, "signatures": (), "known_keys": ()}
+    store_proteins(
+        Protein(
+            q.accession,
+            q.sequence,
+            interpro=q.interpro,
+            go_terms=("GO:9999999",),
+            locations=(Location(q.location, True),),
+            **fields,
+        )
+        for q in LABELLED
+    )
+    sitepred("localize", "train", "--method", "interprogosvm")
+    (row,) = predicted(write("accessions.txt", LABELLED[0].accession))
+    assert (row["location"], row["go_terms"]) == ("Nucleus", "GO:0000001")
+    assert "GO:9999999" not in np.load(publishing.published("localization").folder / "GoSvm" / "terms.npy")
+
+
 def test_a_model_that_cannot_be_used_gives_a_submission_unknown_locations():
     sitepred("localize", "train", labels())
     (publishing.published("localization").folder / "Fusion" / "means.npy").unlink()
@@ -227,6 +249,8 @@ def test_rows_that_disagree_are_named_and_in_a_form_refused():
         (["evaluate", "labels.tsv", "--folds", "1"], "--folds must be a whole number from 2"),
         (["evaluate", "labels.tsv", "--max-identity", "0"], "--max-identity must be"),
         (["evaluate", "labels.tsv", "--test", "labels.tsv"], "Every labelled protein is in the test set"),
+        (["train", "labels.tsv", "--language-model", "any/model"], "pip install"),
+        (["evaluate", "labels.tsv", "--test", "few.tsv", "--split", "cluster"], "not for a test set"),
         (["train", "few.tsv"], "at least 10 proteins in at least 2 locations"),
     ],
 )

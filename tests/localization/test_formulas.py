@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 from learning.localization.evaluation import report
 from learning.localization.features import Examples, Features
 from learning.localization.fusion import Fusion
+from learning.localization.homologs import Homologs
+from learning.localization.queries import Query
 from learning.localization.results import UNKNOWN, Localization
 from learning.localization.settings import Settings
 from learning.localization.svms import GoSvm, ProfileSvm, one_vs_rest
@@ -19,9 +21,15 @@ from learning.localization.vectors import (
     inverse_sequence_frequency,
     vector_norm,
 )
+from tests.localization.cells import Shelf
 
 # Of four proteins all have a, two have b, and one has c.
 FOUR = TermCounts.of([["b", "a", "b", "c", "c", "c"], ["a", "b"], ["a", "a"], ["a"]])
+
+
+def plain(count):
+    """The features of a method that reads no homologs."""
+    return Features(Homologs.of([Query("")] * count, Shelf(), own_entries=False), None, None, None)
 
 
 def examples(labels, terms=None, similarities=None, landmarks=None):
@@ -106,10 +114,19 @@ def test_the_fusion_weight_goes_to_the_svm_that_knows(informed):
     rng = np.random.default_rng(2)
     labels, scores = rng.integers(3, size=600), rng.normal(size=(2, 600, 3))
     scores[informed, np.arange(600), labels] += 2
-    fusion = Fusion.fit(scores, labels)
+    fusion = Fusion.fit(scores, plain(len(labels)), labels)
     assert fusion.weights[informed] > 0.85
     assert fusion.weights.sum() == pytest.approx(1)
     assert (fusion.means[0], fusion.deviations[0]) == pytest.approx((scores[0].mean(), scores[0].std()))
+
+
+def test_an_svm_that_knows_nothing_is_not_confident_when_it_answers_alone():
+    rng = np.random.default_rng(2)
+    labels, scores = rng.integers(3, size=600), rng.normal(size=(2, 600, 3))
+    scores[0, np.arange(600), labels] += 5
+    fusion = Fusion.fit(scores, plain(600), labels)
+    scores[0] = np.nan
+    assert fusion.probabilities(scores, plain(600)).max() < 0.5
 
 
 def test_calibration_recovers_the_probabilities_that_made_the_labels():
@@ -117,7 +134,9 @@ def test_calibration_recovers_the_probabilities_that_made_the_labels():
     scores = rng.normal(size=(1, 5000, 3))
     true = np.exp(2 * scores[0]) / np.exp(2 * scores[0]).sum(axis=1, keepdims=True)
     labels = (rng.random((5000, 1)) > true.cumsum(axis=1)).sum(axis=1)
-    assert Fusion.fit(scores, labels).probabilities(scores, None) == pytest.approx(true, abs=0.03)
+    assert Fusion.fit(scores, plain(len(labels)), labels).probabilities(scores, plain(5000)) == pytest.approx(
+        true, abs=0.03
+    )
 
 
 def test_the_report_counts_unknown_as_wrong():

@@ -10,7 +10,7 @@ from learning.localization import training
 from learning.localization.choice import settle
 from learning.localization.evaluation import hold_out, keep_apart, report
 from learning.localization.model import LocationModel, train
-from learning.localization.queries import Query
+from learning.localization.queries import Match, Query
 from learning.localization.results import UNKNOWN
 from learning.localization.settings import Settings
 from tests.fsm.sequences import mutate, random_sequence
@@ -63,6 +63,12 @@ def test_no_evidence_gives_unknown_and_not_the_commonest_location(tmp_path, meth
     assert (result.location, result.score, result.probabilities, result.note) == (UNKNOWN, 0, {}, note)
 
 
+def test_a_chance_hit_gives_no_confidence(tmp_path):
+    queries = [Query("new", matches=(Match("P00000", 30, evalue, 0.3, 0.2),)) for evalue in (1e-50, 9.5)]
+    homolog, chance = trained(tmp_path, "goasvm").predict(queries, SHELF)
+    assert homolog.score > 0.9 > 0.5 > chance.score
+
+
 def test_fusion_goes_by_the_profile_where_there_is_no_go_term(tmp_path):
     queries = [replace(relative(LABELLED[4]), interpro=()), Query("P00000", unusable="nucleotides")]
     bare, unusable = trained(tmp_path, "fusionsvm").predict(queries, SHELF)
@@ -103,11 +109,9 @@ def test_a_proteins_own_terms_count_only_in_a_look_up():
     loners, shelf = make_cell(families=30, members=1)
     loners = [replace(each, sequence=each.sequence[-12:]) for each in loners]
     shelf = Shelf({each.accession: each.sequence for each in loners}, shelf.go)
-    from_sequence, looked_up = (
-        cross_validated(loners, shelf),
-        cross_validated(loners, shelf, by_accession=True),
-    )
-    assert (from_sequence.accuracy, from_sequence.unknown, from_sequence.lookup) == (0, 1, False)
+    with pytest.raises(Refusal, match="No GO term was found"):
+        cross_validated(loners, shelf)
+    looked_up = cross_validated(loners, shelf, by_accession=True)
     assert (looked_up.accuracy, looked_up.lookup) == (1, True)
 
 
@@ -150,7 +154,8 @@ def test_test_proteins_are_never_trained_on_under_any_name():
     ("shelf", "sequences", "expected"),
     [
         (SHELF, True, ("goasvm", False)),
-        (Shelf({}, SHELF.go), True, ("goasvm", True)),
+        (Shelf({}, SHELF.go), False, ("goasvm", True)),
+        (Shelf({}, SHELF.go, SHELF.interpro2go), False, ("interprogosvm", False)),
         (Shelf(interpro2go=SHELF.interpro2go), True, ("fusionsvm", False)),
         (Shelf(interpro2go=SHELF.interpro2go), False, ("interprogosvm", False)),
         (Shelf(), True, ("pairprosvm", False)),
@@ -166,6 +171,7 @@ def test_the_default_is_the_best_method_that_the_data_allows(monkeypatch, shelf,
 def test_the_ensemble_is_the_default_where_it_is_installed_and_else_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(language, "is_installed", lambda: True)
     assert settle(Settings(), LABELLED, SHELF, simulated=False).method == "ensemble"
+    assert settle(Settings(), LABELLED, Shelf(interpro2go=SHELF.interpro2go), False).method == "fusionsvm"
     monkeypatch.setattr(language, "is_installed", lambda: False)
     with pytest.raises(Refusal, match="pip install"):
         settle(Settings("ensemble"), LABELLED, SHELF, simulated=False)

@@ -19,7 +19,7 @@ from annotation.jobs.control import launch
 from annotation.jobs.kinds.sites import CLEANING, batches
 from annotation.jobs.stage import Stage
 from annotation.localizing.inputs import NOTHING, Supplied, query_of, read_labelled, with_supplied
-from annotation.localizing.published import TASK, localize_with, require_model, term_names
+from annotation.localizing.published import TASK, localize_with, require_model, term_names, with_imported
 from annotation.localizing.searches import searched
 from annotation.models.predictions import LocationPrediction
 from annotation.models.proteins import Entry
@@ -29,7 +29,7 @@ from learning.errors import Refusal
 from learning.localization import evaluation, model
 from learning.localization.choice import settle
 from learning.localization.compartments import single_location_proteins
-from learning.localization.queries import Query, with_sequence
+from learning.localization.queries import Query
 from learning.localization.results import UNKNOWN, Localization
 from learning.localization.settings import EMBEDDING_METHODS, Settings
 from learning.localization.training import open_embedder
@@ -77,8 +77,8 @@ def launch_evaluation(
     """On the test set or, without one, by cross-validation."""
     if test and settings.leave_one_out:
         raise Refusal("An evaluation is on a test set or by leaving one out, not both.")
-    if settings.by_accession and settings.max_identity:
-        raise Refusal("By accession a protein has its own GO terms, so no homologs can be left out.")
+    if test and settings.split == "cluster":
+        raise Refusal("A split by cluster is for cross-validation, not for a test set.")
     return _launch(Run.Kind.LOCALIZE_EVALUATE, settings, labels, test, owner, supplied, report)
 
 
@@ -108,6 +108,9 @@ def _launch(
         raise Refusal(NO_LABELS)
     labelled, tested = (read_labelled(table, report) if table else [] for table in (labels, test))
     queries = list(with_supplied(labelled + tested, supplied, report))
+    for name, each in (("labelled", queries[: len(labelled)]), ("test", queries[len(labelled) :])):
+        if supplied.hits and each and not any(query.matches for query in each):
+            raise Refusal(f"The hits are for none of the {name} proteins. Join both sets' hits in one file.")
 
     def write(folder: Path) -> None:
         write_records(queries[: len(labelled)], folder / f"given-{_LABELLED}")
@@ -145,7 +148,7 @@ def _collect(run: Run, task: Task, progress: Progress) -> tuple[Settings, bool]:
     if mixed:
         raise Refusal("Simulated and real proteins are never used together.")
     reference = load_reference(simulated, progress)
-    labelled, test = ([with_sequence(query, reference) for query in each] for each in (labelled, test))
+    labelled, test = (with_imported(each, reference) for each in (labelled, test))
     labelled, test = evaluation.keep_apart(labelled, test)
     settings = settle(_settings(run), labelled, reference, simulated)
     if settings.leave_one_out and len(labelled) > evaluation.MOST_LEFT_OUT:
