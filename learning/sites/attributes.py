@@ -10,7 +10,7 @@ from fsm.compiled import Floats
 from learning.c45 import Attribute, Condition, Node
 from learning.proteins import Protein
 
-# An attribute's name is its kind's prefix and its own name. Earlier kinds win ties: a query often has no taxon.
+# An attribute's name starts with its kind's prefix. Earlier kinds win ties: a query often has no taxon.
 _TAXON, _SIGNATURE = "taxon ", "signature "
 _PREFIXES = ("", _SIGNATURE, _TAXON)
 

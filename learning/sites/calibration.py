@@ -70,7 +70,7 @@ def make_decoys(
 ) -> list[Candidates]:
     """Shuffled sequences, which have no sites.
 
-    A curated protein is so often an enzyme that without them a chance alignment would be believed too readily.
+    A curated protein is so often an enzyme that without them a chance alignment would get too much credit.
     """
 
     def predict(batch: Candidates) -> Candidates:
