@@ -63,9 +63,10 @@ class Calibrator:
                 .min(axis=1)
             )
             if rarer.any():
-                examples = evidence[own], labels[own]
-                examples = _against_memorising(*examples, seed) if key == "BINDING" else examples
-                forests[key] = Forest.fit(*examples, rising(COLUMNS), seed)
+                table, right = evidence[own], labels[own]
+                if key == "BINDING":
+                    table, right = _against_memorising(table, right, seed)
+                forests[key] = Forest.fit(table, right, rising(COLUMNS), seed)
                 trust[key] = (rarer**2 / (rarer**2 + _EVEN_TRUST**2)).tolist()
         return cls(forests, trust)
 
