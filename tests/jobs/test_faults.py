@@ -34,7 +34,7 @@ class Site(Installation):
     def stop_workers(self):
         if self.workers:
             self.workers.terminate()
-            self.workers.wait()
+            self.workers.wait(120)
 
     def held_in(self, stage, count=2, labels=None):
         """Launch a cross-validation. Return it, and the workers that are held in its steps."""
@@ -124,7 +124,7 @@ def test_all_workers_killed_lose_nothing(site, undisturbed):
     run, workers = site.held_in("prediction")
     for pid in (site.workers.pid, *workers):
         os.kill(pid, signal.SIGKILL)
-    site.workers.wait()
+    site.workers.wait(120)
     site.heal()
     site.start_workers()
     assert site.results(run) == undisturbed
@@ -221,7 +221,7 @@ def test_ctrl_c_and_resume_redo_no_finished_step(site, undisturbed, labels):
     command = site.start("sitepred", "crossvalidate", "--folds", "3")
     site.held(1)
     os.killpg(command.pid, signal.SIGINT)
-    assert command.wait() == 130
+    assert command.wait(120) == 130
     said = command.log.read_text()
     assert "Traceback" not in said
     run = int(said.partition("`sitepred run resume ")[2].partition("`")[0])
