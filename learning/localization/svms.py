@@ -76,7 +76,7 @@ class ProfileSvm(NamedTuple):
 
     def scores(self, features: Features, settings: Settings) -> Floats:
         weights = self.weights.reshape(-1, len(self.bias))
-        return _logarithms(features.similarities) @ weights + self.bias
+        return np.asarray(_logarithms(features.similarities) @ weights + self.bias)
 
 
 def one_vs_rest(vectors: csr_array | Floats, labels: Ints, count: int, cost: float) -> tuple[Floats, Floats]:
