@@ -19,6 +19,7 @@ def rows(page):
 
 
 def press(page, keys):
+    page.wait_for_load_state()  # a page that shows may not have its keys bound yet
     for key in keys.split():
         page.keyboard.press(key)
 
