@@ -9,6 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 SITEPRED = Path(sys.executable).with_name("sitepred")
+# A process's peak memory starts at its parent's size, so a small parent is put in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Measured(NamedTuple):
@@ -27,13 +34,9 @@ def environment(added: Mapping[str, object]) -> dict[str, str]:
 
 def run(command: Sequence[object], env: Mapping[str, object] | None = None) -> Measured:
     """Time a whole process, discarding its standard output. `env` adds to the environment."""
-    arguments = [str(argument) for argument in command]
-    start = time.perf_counter()
-    with subprocess.Popen(arguments, env=environment(env or {}), stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), arguments)
-    return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(launch, env=environment(env or {}), stdout=subprocess.PIPE, check=True)
+    return Measured(*map(float, done.stdout.split()))
 
 
 def best_of(call: Callable[[], object], repeats: int = 3) -> float:

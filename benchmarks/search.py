@@ -79,7 +79,8 @@ def beside_libraries(queries: Sequence[str], references: Sequence[str]) -> None:
         return {(query, int(hit.name)) for query, hits in enumerate(results) for hit in hits}
 
     def sword() -> Found:
-        hits = pyswrd.search(queries, references, max_candidates=100, max_evalue=1e-3, threads=cores())
+        # With fewer candidates than its default, pyswrd 0.3.1 loses even a query's own sequence.
+        hits = pyswrd.search(queries, references, max_evalue=1e-3, threads=cores())
         return {(hit.query_index, hit.target_index) for hit in hits}
 
     tools = {
