@@ -106,7 +106,8 @@ def _vectors(counts: csr_array, isf: Floats, settings: Settings) -> csr_array:
 def _logarithms(similarities: Floats) -> Floats:
     """On a linear scale a few homologs would outweigh the many faint likenesses of one location."""
     count, landmarks, stretches = similarities.shape
-    return np.log(similarities.reshape(count, landmarks * stretches) + 0.01)
+    result: Floats = np.log(similarities.reshape(count, landmarks * stretches) + 0.01)
+    return result
 
 
 def _pairwise_svm(scores: Floats, labels: Ints, count: int, cost: float) -> tuple[Floats, Floats]:
