@@ -43,3 +43,7 @@ class Installation:
                 yield said
             finally:
                 server.terminate()
+                try:
+                    server.wait(60)
+                finally:
+                    server.kill()

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -14,6 +15,18 @@ from annotation.jobs.queue import worker_name
 from annotation.jobs.sweep import reclaim, sweep
 
 log = logging.getLogger(__name__)
+
+_terminations: list[int] = []
+
+
+def end_on_sigterm() -> None:
+    """The signal is noted too: an exit raised inside a finaliser or a library's callback is swallowed."""
+
+    def end(number: int, frame: object) -> None:
+        _terminations.append(number)
+        sys.exit()
+
+    signal.signal(signal.SIGTERM, end)
 
 
 class Pool:
@@ -58,8 +71,8 @@ class Pool:
         except Exception:  # a sweep that fails must not take the web server with it
             log.exception("The sweep failed")
 
-    def tend_for_ever(self) -> None:
-        while True:
+    def tend_until_terminated(self) -> None:
+        while not _terminations:
             self.tend()
             time.sleep(0.25)
 

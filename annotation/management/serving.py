@@ -1,9 +1,7 @@
 """The web server, and what the long-running commands share."""
 
 import logging
-import signal
 import socket
-import sys
 import threading
 from collections.abc import Callable
 
@@ -12,7 +10,7 @@ from django.core.servers.basehttp import get_internal_wsgi_application
 from waitress import create_server
 
 from annotation.jobs.cores import local_workers
-from annotation.jobs.pool import Pool
+from annotation.jobs.pool import Pool, end_on_sigterm
 from learning.errors import Refusal
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -22,7 +20,7 @@ WEB_THREADS = 8
 def become_service() -> None:
     """Log what happens to runs, and end in good order when the system asks."""
     logging.getLogger("annotation").setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    end_on_sigterm()
 
 
 def serve(host: str, port: int, say: Callable[[str], None]) -> None:
@@ -50,7 +48,7 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
         if host in EVERY_ADDRESS:
             say(f"It answers to {', '.join(settings.ALLOWED_HOSTS)}. SITEPRED_ALLOWED_HOSTS adds names.")
         try:
-            pool.tend_for_ever()
+            pool.tend_until_terminated()
         finally:
             server.task_dispatcher.shutdown()  # lets the requests in progress end
 

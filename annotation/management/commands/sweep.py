@@ -18,4 +18,4 @@ class Command(SitepredCommand):
             sweep()
         else:
             become_service()
-            Pool(0).tend_for_ever()
+            Pool(0).tend_until_terminated()

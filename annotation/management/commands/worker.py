@@ -28,4 +28,4 @@ class Command(SitepredCommand):
             )
         else:
             with Pool(worker_count()) as pool:
-                pool.tend_for_ever()
+                pool.tend_until_terminated()
