@@ -18,6 +18,7 @@ from learning.proteins import FEATURE_KEYS, Protein
 from learning.sites.units import units_of
 
 AMINO = Alphabet.amino()
+_KNOWN_TO_FAMSA = bytes.maketrans(b"UOJ", b"CKX")
 _ALIGNMENT_FIELDS = ("qseqid", "sseqid", "qstart", "sstart", "qseq_gapped", "sseq_gapped")
 
 
@@ -85,7 +86,8 @@ def _copy(template: Protein, places: Mapping[int, int], query: Protein) -> list[
 
 def build_hmm(name: str, sequences: Sequence[str]) -> tuple[Any, list[dict[int, int]]]:
     """FAMSA and hmmbuild, on one core. With the profile comes each sequence's column by position."""
-    named = [pyfamsa.Sequence(b"%d" % number, sequence.encode()) for number, sequence in enumerate(sequences)]
+    plain = (sequence.encode().translate(_KNOWN_TO_FAMSA) for sequence in sequences)
+    named = [pyfamsa.Sequence(b"%d" % number, sequence) for number, sequence in enumerate(plain)]
     rows = [
         row.sequence.decode()
         for row in sorted(pyfamsa.Aligner(threads=1).align(named), key=lambda row: int(row.id))
